@@ -1,0 +1,1 @@
+"""The reprise command, process launcher, evaluation, benchmarks and reports."""

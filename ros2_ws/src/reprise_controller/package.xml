@@ -1,0 +1,13 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>reprise_controller</name>
+  <version>0.1.0</version>
+  <description>The REPRISE controller: forward model, inference and node.</description>
+  <maintainer email="maintainers@reprise.example">The reprise authors</maintainer>
+  <license>MIT</license>
+  <exec_depend>reprise_io</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

@@ -1,0 +1,1 @@
+"""The REPRISE controller: forward model, inference and node."""

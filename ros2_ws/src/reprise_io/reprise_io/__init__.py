@@ -1,0 +1,1 @@
+"""What every reprise package shares: topics, images, bags, episodes and model files."""

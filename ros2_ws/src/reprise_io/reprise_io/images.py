@@ -1,0 +1,48 @@
+"""Photos and image messages, as (height, width, 3) RGB arrays of bytes."""
+
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+from rosbags.image import ImageError, image_to_cvimage
+from rosbags.image.image import to_cvtype
+
+from reprise_io.errors import BadInput
+
+Rgb: TypeAlias = NDArray[np.uint8]
+
+
+def read_photo(path: Path) -> Rgb:
+    """Read a photo upright, whatever its EXIF rotation. Alpha is dropped."""
+    try:
+        with Image.open(path) as photo:
+            return np.array(ImageOps.exif_transpose(photo).convert("RGB"))
+    except FileNotFoundError:
+        raise BadInput(f"{path} does not exist. Give a PNG or JPEG photo.") from None
+    except (OSError, Image.DecompressionBombError) as error:
+        raise BadInput(f"{path} cannot be read as a photo ({error}). Give a PNG or JPEG.") from None
+
+
+def write_photo(path: Path, image: Rgb) -> None:
+    try:
+        Image.fromarray(image).save(path)
+    except (OSError, ValueError) as error:
+        raise BadInput(f"{path} cannot be written ({error}). Give a .png or .jpg path.") from None
+
+
+def decode(message: Any) -> Rgb:
+    """Read a `sensor_msgs/Image`, from rclpy or from a bag."""
+    try:
+        depth, _, _, channels = to_cvtype(message.encoding)
+        rows = np.frombuffer(message.data, np.uint8).reshape(message.height, message.step)
+        # rosbags-image ignores `step`, and would shear padded rows.
+        packed = np.ascontiguousarray(rows[:, : message.width * channels * depth // 8]).ravel()
+        layout = {name: getattr(message, name) for name in ("encoding", "height", "width", "is_bigendian")}
+        bare: Any = SimpleNamespace(data=packed, **layout)
+        return np.asarray(image_to_cvimage(bare, "rgb8"), np.uint8)
+    except (ImageError, ValueError, cv2.error) as error:
+        raise BadInput(f"a {message.encoding!r} image cannot be decoded ({error}). Send rgb8.") from None

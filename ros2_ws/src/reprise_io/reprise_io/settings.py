@@ -1,0 +1,42 @@
+"""Settings: frozen, strict about names, and readable from YAML or JSON."""
+
+from pathlib import Path
+from typing import TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+
+from reprise_io.errors import BadInput, first_problem
+
+LARGEST_FILE = 4 << 20
+
+T = TypeVar("T")
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a repeated key, which plain YAML would let overwrite the first in silence."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def read_settings(path: Path, shape: type[T]) -> T:
+    try:
+        if path.stat().st_size > LARGEST_FILE:
+            raise BadInput(f"{path} is larger than {LARGEST_FILE >> 20} MB. Split it.")
+        return TypeAdapter(shape).validate_python(yaml.load(path.read_bytes(), _Loader))
+    except OSError as error:
+        raise BadInput(f"{path} cannot be read ({error.strerror}). Give a YAML or JSON file.") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise BadInput(f"{path} is not valid YAML or JSON: {' '.join(str(error).split())}") from None
+    except ValidationError as error:
+        raise BadInput(f"{path}: {first_problem(error)}") from None

@@ -1,0 +1,38 @@
+"""Child processes that never outlive their parent."""
+
+import ctypes
+import os
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from multiprocessing import active_children, get_context
+from typing import Any, TypeVar
+
+PR_SET_PDEATHSIG = 1
+
+T = TypeVar("T")
+
+
+def die_with_parent() -> None:
+    """Call in a child: the kernel then ends it with its parent, even after `kill -9`."""
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+def in_parallel(work: Callable[..., T], jobs: Sequence[tuple[Any, ...]]) -> Iterator[T]:
+    """Yield `work(*job)` for each job as it finishes, on up to one process a core."""
+    workers = min(len(jobs), len(os.sched_getaffinity(0)))
+    strangers = set(active_children())
+    pool = ProcessPoolExecutor(workers, get_context("spawn"), _start_worker)
+    try:
+        yield from (future.result() for future in as_completed([pool.submit(work, *job) for job in jobs]))
+    except BaseException:
+        for child in set(active_children()) - strangers:
+            child.terminate()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    die_with_parent()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C, and ends its workers.

@@ -1,0 +1,1 @@
+"""Safety and PID for the Torobo arm, and its simulated world."""

@@ -1,0 +1,1 @@
+"""The simulated cell: physics, camera, scenes and the scripted demonstrator."""

@@ -1,0 +1,126 @@
+"""Scenes: which blocks there are, and how they stand at the start and in the goal."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import combinations
+from math import dist, hypot, radians
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from reprise_io.settings import Settings, read_settings
+
+CUBE = 0.045
+REACH = (0.40, 0.52)
+SIDEWAYS = 0.27
+SPACING = 0.09
+MOST_BLOCKS = 8
+
+Size = Annotated[float, Field(ge=0.025, le=0.07)]
+Texture = Literal["plain", "stripes", "rings", "patches", "checks", "dots", "marble"]
+
+
+class Block(Settings):
+    colour: str
+    shape: Literal["cube", "cylinder", "bar"] = "cube"
+    size: Size = CUBE
+    """Height and width, in m. A bar is twice as long."""
+    texture: Texture = "plain"
+
+    @field_validator("colour", mode="before")
+    @classmethod
+    def _is_hex(cls, colour: Any) -> str:
+        digits = str(colour).strip().lower().removeprefix("#")
+        if not isinstance(colour, str) or len(digits) != 6 or set(digits) - set("0123456789abcdef"):
+            raise ValueError(f'{colour!r} is no colour; write one like "#d04030", with the quotes')
+        return f"#{digits}"
+
+    @property
+    def rgb(self) -> tuple[float, ...]:
+        return tuple(byte / 255 for byte in bytes.fromhex(self.colour[1:]))
+
+    @property
+    def half_extents(self) -> tuple[float, float, float]:
+        half = self.size / 2
+        return (2 * half if self.shape == "bar" else half, half, half)
+
+    @property
+    def radius(self) -> float:
+        """How far it can stick out from its centre, seen from above."""
+        return self.size / 2 if self.shape == "cylinder" else hypot(*self.half_extents[:2])
+
+
+class Stack(Settings):
+    at: tuple[float, float]
+    yaw: float = 0
+    stack: Annotated[list[str], Field(min_length=1)]
+    """Block names, bottom to top."""
+
+
+Layout = list[Stack]
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a layout puts a block: its centre in the table frame, its yaw in rad, and what it rests on."""
+
+    centre: tuple[float, float, float]
+    yaw: float
+    support: str | None
+
+
+def places(blocks: dict[str, Block], layout: Layout) -> dict[str, Place]:
+    found = {}
+    for stack in layout:
+        floor, support = 0.0, None
+        for name in stack.stack:
+            found[name] = Place((*stack.at, floor + blocks[name].size / 2), radians(stack.yaw), support)
+            floor, support = floor + blocks[name].size, name
+    return found
+
+
+class Scene(Settings):
+    name: str
+    blocks: Annotated[dict[str, Block], Field(max_length=MOST_BLOCKS)]
+    start: Layout
+    goal: Layout
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spell_out_blocks(cls, scene: Any) -> Any:
+        """A block may be a bare colour, and `size` beside `blocks` is the default for all of them."""
+        if not isinstance(scene, dict) or not isinstance(scene.get("blocks"), dict):
+            return scene
+        scene = dict(scene)
+        shared = {"size": scene.pop("size", CUBE)}
+        scene["blocks"] = {
+            name: block if isinstance(block, Block) else shared | (block if isinstance(block, dict) else {"colour": block})
+            for name, block in scene["blocks"].items()
+        }
+        return scene
+
+    @model_validator(mode="after")
+    def _can_be_laid_out(self) -> Self:
+        for side, layout in (("start", self.start), ("goal", self.goal)):
+            for name, uses in Counter(name for stack in layout for name in stack.stack).items():
+                if name not in self.blocks:
+                    raise ValueError(f"{side} uses {name!r}, but the blocks are {', '.join(self.blocks)}")
+                if uses > 1:
+                    raise ValueError(f"{side} uses {name!r} {uses} times; use a block once")
+            for stack in layout:
+                # A centimetre of slack, for positions that were rounded by hand.
+                if not REACH[0] - 0.01 <= hypot(*stack.at) <= REACH[1] + 0.01 or abs(stack.at[1]) > SIDEWAYS + 0.01 or stack.at[0] < 0:
+                    raise ValueError(
+                        f"{side} has a stack at {list(stack.at)}; keep it {REACH[0]} to {REACH[1]} m in front of "
+                        f"the base, and within {SIDEWAYS} m of the x axis"
+                    )
+            for one, other in combinations(layout, 2):
+                if dist(one.at, other.at) < SPACING - 0.005:
+                    raise ValueError(f"{side} has stacks at {list(one.at)} and {list(other.at)}; keep them {SPACING} m apart")
+        return self
+
+
+def read_scenes(path: Path) -> list[Scene]:
+    shape: Any = Annotated[list[Scene], Field(min_length=1)]
+    return list(read_settings(path, shape))

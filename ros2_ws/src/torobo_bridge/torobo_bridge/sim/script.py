@@ -1,0 +1,90 @@
+"""Scripted motion, from known poses and the arm's own model. The planner never uses any of it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.spatial.transform import Rotation
+
+from reprise_io.trajectory import PERIOD, pick_and_place, timed
+from torobo_bridge.arm import Arm
+from torobo_bridge.sim.world import World
+
+SPEED, ACCELERATION = 1.4, 5.0
+TRAVEL_HEIGHT = 0.266
+"""Of the fingertips, in m: a carried block clears four others, and the empty hand clears five."""
+CORNER = 0.02
+GRIP_DEPTH = 0.01
+"""How far the fingertips reach below a block's centre."""
+
+
+class Hand(NamedTuple):
+    """The fingertips in cylindrical coordinates, pointing down; `twist` is relative to the azimuth."""
+
+    azimuth: float
+    radius: float
+    height: float
+    twist: float
+
+    @classmethod
+    def holding(cls, centre: tuple[float, ...], yaw: float, symmetry: float) -> "Hand":
+        """The least twisted grip on a block that looks the same every `symmetry` rad."""
+        x, y, z = centre
+        azimuth = np.arctan2(y, x)
+        return cls(azimuth, np.hypot(x, y), z - GRIP_DEPTH, (yaw - azimuth + symmetry / 2) % symmetry - symmetry / 2)
+
+    def raised(self) -> "Hand":
+        return self._replace(height=TRAVEL_HEIGHT)
+
+
+def move(arm: Arm, grasp: Hand, release: Hand) -> np.ndarray:
+    """One pick and place from rest to rest: (ticks, joints)."""
+    x, y, z = arm.tool_poses(arm.rest[None])[0, :3, 3]
+    rest = Hand(np.arctan2(y, x), np.hypot(x, y), z - arm.settings.fingertips, 0)
+    routes = [rest, grasp.raised(), grasp], [grasp, grasp.raised(), release.raised(), release], [release, release.raised(), rest]
+    legs = [timed(_angles(arm, _rounded(np.array(route))), SPEED, ACCELERATION) for route in routes]
+    return pick_and_place(legs, opened=arm.upper[-1], closed=arm.lower[-1])
+
+
+def _rounded(corners: np.ndarray) -> np.ndarray:
+    """Points along the straight lines between hands, with the corners rounded off."""
+    metres = np.diff(corners, axis=0) * [corners[0, 1], 1, 1, 0.1]
+    along = np.append(0, np.linalg.norm(metres, axis=1).cumsum())
+    samples, stride = np.linspace(0, along[-1], 61, retstep=True)
+    points = np.column_stack([np.interp(samples, along, column) for column in corners.T])
+    # Odd reflection continues each end in a straight line, so smoothing leaves the ends in place.
+    padded = np.pad(points, ((30, 30), (0, 0)), "reflect", reflect_type="odd")
+    return np.asarray(gaussian_filter1d(padded, CORNER / stride, axis=0)[30:-30])
+
+
+def _angles(arm: Arm, hands: np.ndarray) -> np.ndarray:
+    azimuth, radius, height, twist = hands.T
+    poses = np.tile(np.eye(4), (len(hands), 1, 1))
+    poses[:, :3, :3] = Rotation.from_euler("ZY", np.column_stack([azimuth + twist, np.full_like(twist, np.pi)])).as_matrix()
+    poses[:, :3, 3] = np.column_stack([radius * np.cos(azimuth), radius * np.sin(azimuth), height + arm.settings.fingertips])
+    return arm.solve(poses)
+
+
+def wander(arm: Arm, rng: np.random.Generator, seconds: float) -> np.ndarray:
+    """Free motion of every joint, between random poses that keep the tool well above the table."""
+    legs, pose = [], arm.rest[:-1]
+    while sum(map(len, legs)) * PERIOD < seconds:
+        wanted = arm.rest[:-1] + rng.normal(0, 0.6, len(pose))
+        path = np.linspace(pose, wanted.clip(arm.lower[:-1] + 0.2, arm.upper[:-1] - 0.2), 12)
+        if arm.tool_poses(path)[:, 2, 3].min() > 0.15:
+            pace = rng.uniform(0.3, 1)
+            legs.append(np.pad(timed(path, pace * SPEED, pace * ACCELERATION), ((0, rng.integers(20)), (0, 0)), "edge"))
+            pose = path[-1]
+    angles = np.vstack(legs)
+    return np.column_stack([angles, np.full(len(angles), arm.rest[-1])])
+
+
+def feedforward(world: World, reference: np.ndarray) -> Iterator[np.ndarray]:
+    """Targets that make the PID follow a (ticks, joints) reference, by inverting it. Tick after each."""
+    velocity = np.gradient(reference[:, :-1], PERIOD, axis=0)
+    acceleration = np.gradient(velocity, PERIOD, axis=0)
+    pid, still = world.pid, np.zeros(velocity.shape[1])
+    for row, v, a in zip(reference, velocity, acceleration, strict=True):
+        inertia = world.inverse_dynamics(row[:-1], v, a) - world.inverse_dynamics(row[:-1], still, still)
+        yield row + np.append((inertia + pid.kd * v - pid.integral) / pid.kp, 0)

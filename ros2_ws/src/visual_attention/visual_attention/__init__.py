@@ -1,0 +1,1 @@
+"""Foveated attention and saliency."""

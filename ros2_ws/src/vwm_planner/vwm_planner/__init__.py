@@ -1,0 +1,1 @@
+"""The dual visual-working-memory planner: model, training, planning and node."""
