@@ -35,7 +35,13 @@ def describe(model: Model, motion: np.ndarray, target: np.ndarray, row: np.ndarr
     joints = len(target)
     for j in range(joints):
         position = motion[POSITION, j]
-        features = position, motion[DISPLACEMENT, j], target[j] - position, target[j] - motion[TARGET, j], motion[SUM, j]
+        features = (
+            position,
+            motion[DISPLACEMENT, j],
+            target[j] - position,
+            target[j] - motion[TARGET, j],
+            motion[SUM, j],
+        )
         for k in range(FEATURES):
             row[k * joints + j] = (features[k] - model.centre[k, j]) * model.gain[k, j]
 
@@ -51,7 +57,12 @@ def advance(motion: np.ndarray, target: np.ndarray, j: int, displacement: np.flo
 
 @kernel
 def observe(
-    model: Model, motion: np.ndarray, target: np.ndarray, position: np.ndarray, row: np.ndarray, outcome: np.ndarray
+    model: Model,
+    motion: np.ndarray,
+    target: np.ndarray,
+    position: np.ndarray,
+    row: np.ndarray,
+    outcome: np.ndarray,
 ) -> None:
     """Account for a real tick, in which `target` led to `position`: the inputs, and the output they should give."""
     describe(model, motion, target, row)

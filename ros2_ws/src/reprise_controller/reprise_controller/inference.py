@@ -5,9 +5,33 @@ from typing import NamedTuple
 import numpy as np
 
 from reprise_controller.dynamics import (
-    DISPLACEMENT, FEATURES, INTEGRAL, LEAD, LEAK, POSITION, SUM, TARGET, TARGET_CHANGE, Model, advance, describe, observe,
+    DISPLACEMENT,
+    FEATURES,
+    INTEGRAL,
+    LEAD,
+    LEAK,
+    POSITION,
+    SUM,
+    TARGET,
+    TARGET_CHANGE,
+    Model,
+    advance,
+    describe,
+    observe,
 )
-from reprise_controller.lstm import Gradients, Tape, Weights, accumulate, backward, compiled, f32, forward, kernel, new_gradients, new_tape
+from reprise_controller.lstm import (
+    Gradients,
+    Tape,
+    Weights,
+    accumulate,
+    backward,
+    compiled,
+    f32,
+    forward,
+    kernel,
+    new_gradients,
+    new_tape,
+)
 
 
 class Tuning(NamedTuple):
@@ -101,7 +125,12 @@ def replay(weights: Weights, tape: Tape, context: np.ndarray) -> None:
 
 @kernel
 def explain(
-    weights: Weights, tape: Tape, outcomes: np.ndarray, d: Gradients, d_context: np.ndarray, d_weights: Weights | None
+    weights: Weights,
+    tape: Tape,
+    outcomes: np.ndarray,
+    d: Gradients,
+    d_context: np.ndarray,
+    d_weights: Weights | None,
 ) -> float:
     """Half the squared error of a replay, and its gradients. That of the first state is left in `d`."""
     start = len(d.row) - len(d.cells) - 1 - len(d_context)

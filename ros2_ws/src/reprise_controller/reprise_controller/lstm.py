@@ -64,7 +64,11 @@ def tanh(x: np.float32) -> np.float32:
     """Lambert's continued fraction, cut to a ratio of polynomials: within 1e-4, and it vectorises."""
     x = min(max(x, f32(-4.97)), f32(4.97))
     s = x * x
-    return x * (f32(135135) + s * (f32(17325) + s * (f32(378) + s))) / (f32(135135) + s * (f32(62370) + s * (f32(3150) + s * f32(28))))
+    return (
+        x
+        * (f32(135135) + s * (f32(17325) + s * (f32(378) + s)))
+        / (f32(135135) + s * (f32(62370) + s * (f32(3150) + s * f32(28))))
+    )
 
 
 @kernel
@@ -112,7 +116,12 @@ def backward(weights: Weights, tape: Tape, t: int, d: Gradients) -> None:
             d.row[k] += share * weights.readout[o, k]
 
     write, keep, show, candidate = gates[:cells], gates[cells:], gates[2 * cells :], gates[3 * cells :]
-    d_write, d_keep, d_show, d_candidate = d.gates[:cells], d.gates[cells:], d.gates[2 * cells :], d.gates[3 * cells :]
+    d_write, d_keep, d_show, d_candidate = (
+        d.gates[:cells],
+        d.gates[cells:],
+        d.gates[2 * cells :],
+        d.gates[3 * cells :],
+    )
     old, new, d_hidden = tape.cells[t], tape.cells[t + 1], d.row[known:]
     for j in range(cells):
         shown = tanh(new[j])

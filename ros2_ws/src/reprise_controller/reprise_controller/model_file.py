@@ -52,7 +52,13 @@ class ControllerModel:
         card, arrays = load_model(path, "controller", Card)
         joints, cells = len(card.joints), card.settings.cells
         width = FEATURES * joints + card.settings.context + 1 + cells
-        shapes = {"gates": (width, 4 * cells), "readout": (joints, width), "centre": (FEATURES, joints), "gain": (FEATURES, joints), "unit": (joints,)}
+        shapes = {
+            "gates": (width, 4 * cells),
+            "readout": (joints, width),
+            "centre": (FEATURES, joints),
+            "gain": (FEATURES, joints),
+            "unit": (joints,),
+        }
         # Compiled code checks no bounds, so nothing of the wrong shape may reach it.
         if {name: array.shape for name, array in arrays.items()} != shapes:
             raise BadInput(f"{path} has weights that do not fit its card. Train the controller again.")

@@ -37,7 +37,9 @@ def train_controller(bags: Sequence[Bag], settings: TrainingSettings, seed: int)
         for step in bars.track(range(settings.steps), description="Forward model"):
             batch = rng.integers(len(inputs), size=settings.batch)
             noisy = contexts[batch] + rng.normal(0, settings.context_noise, contexts[batch].shape).astype(f32)
-            losses[step], d_weights, d_contexts = batch_gradients(weights, inputs[batch], outcomes[batch], noisy)
+            losses[step], d_weights, d_contexts = batch_gradients(
+                weights, inputs[batch], outcomes[batch], noisy
+            )
             rate = settings.rate * min(step / 100, 1 - step / settings.steps)
             for array, gradient, moment in zip(weights, d_weights, moments, strict=True):
                 adam(array.ravel(), gradient.ravel(), moment, rate)
@@ -54,7 +56,10 @@ def batch_gradients(
 ) -> tuple[float, Weights, np.ndarray]:
     """The mean squared error over (windows, ticks, …), and the gradients of half its sum."""
     tape, d = new_tape(weights, inputs.shape[1]), new_gradients(weights)
-    d_weights, d_contexts = Weights(np.zeros_like(weights.gates), np.zeros_like(weights.readout)), np.empty_like(contexts)
+    d_weights, d_contexts = (
+        Weights(np.zeros_like(weights.gates), np.zeros_like(weights.readout)),
+        np.empty_like(contexts),
+    )
     loss = 0.0
     for window in range(len(inputs)):
         tape.rows[:-1, : inputs.shape[2]] = inputs[window]
@@ -63,19 +68,25 @@ def batch_gradients(
     return 2 * loss / outcomes.size, d_weights, d_contexts
 
 
-def _first_weights(inputs: np.ndarray, outcomes: np.ndarray, settings: TrainingSettings, rng: np.random.Generator) -> Weights:
+def _first_weights(
+    inputs: np.ndarray, outcomes: np.ndarray, settings: TrainingSettings, rng: np.random.Generator
+) -> Weights:
     """Small gates, and a skip path that already is the best linear model."""
     features, joints = inputs.shape[2], outcomes.shape[2]
     width = features + settings.context + 1 + settings.cells
     gates = rng.normal(0, 0.3 / np.sqrt(width), (width, 4 * settings.cells))
     readout = np.zeros((joints, width))
-    readout[:, :features] = np.linalg.lstsq(inputs.reshape(-1, features).astype(float), outcomes.reshape(-1, joints), 1e-5)[0].T
+    readout[:, :features] = np.linalg.lstsq(
+        inputs.reshape(-1, features).astype(float), outcomes.reshape(-1, joints), 1e-5
+    )[0].T
     # Each context unit starts as a steady push on one joint, as from a load.
     readout[:, features : features + settings.context] = 0.3 * np.eye(joints, settings.context)
     return Weights(gates.astype(f32), readout.astype(f32))
 
 
-def _read_windows(bags: Sequence[Bag], settings: TrainingSettings) -> tuple[tuple[str, ...], np.ndarray, np.ndarray]:
+def _read_windows(
+    bags: Sequence[Bag], settings: TrainingSettings
+) -> tuple[tuple[str, ...], np.ndarray, np.ndarray]:
     """The arm's joints, and the raw features and outcomes of the windows whose targets vary most."""
     names: tuple[str, ...] = ()
     kept: list[tuple[float, np.ndarray, np.ndarray]] = []
@@ -84,12 +95,20 @@ def _read_windows(bags: Sequence[Bag], settings: TrainingSettings) -> tuple[tupl
             states, targets = bag.joints(topics.JOINT_STATES), bag.joints(topics.TARGETS)
             names = names or states.names
             if not names == states.names == targets.names:
-                raise BadInput(f"{bag.path} has other joints than {', '.join(names)}. Train on one arm's bags.")
+                raise BadInput(
+                    f"{bag.path} has other joints than {', '.join(names)}. Train on one arm's bags."
+                )
             # A target carries the stamp of the joint state that it answers.
             stamps, state_at, target_at = np.intersect1d(states.stamps, targets.stamps, return_indices=True)
-            for run in np.split(np.arange(len(stamps)), 1 + np.flatnonzero(np.abs(np.diff(stamps) - TICK) > TICK / 2)):
+            for run in np.split(
+                np.arange(len(stamps)), 1 + np.flatnonzero(np.abs(np.diff(stamps) - TICK) > TICK / 2)
+            ):
                 if len(run) > settings.window + 1:
-                    kept += _windows(states.positions[state_at[run], :-1], targets.positions[target_at[run], :-1], settings.window)
+                    kept += _windows(
+                        states.positions[state_at[run], :-1],
+                        targets.positions[target_at[run], :-1],
+                        settings.window,
+                    )
             kept = sorted(kept, key=lambda window: -window[0])[: settings.windows]
     if not kept or kept[0][0] == 0:
         raise BadInput(
@@ -100,19 +119,28 @@ def _read_windows(bags: Sequence[Bag], settings: TrainingSettings) -> tuple[tupl
     return names[:-1], np.array(features), np.array(outcomes)
 
 
-def _windows(positions: np.ndarray, targets: np.ndarray, length: int) -> list[tuple[float, np.ndarray, np.ndarray]]:
+def _windows(
+    positions: np.ndarray, targets: np.ndarray, length: int
+) -> list[tuple[float, np.ndarray, np.ndarray]]:
     """Half-overlapping windows of one unbroken run: how unsteady its targets are, its features, its outcomes."""
     joints = positions.shape[1]
     no_weights = Weights(np.empty((0, 0), f32), np.empty((0, 0), f32))
-    raw = Model(no_weights, np.zeros((FEATURES, joints), f32), np.ones((FEATURES, joints), f32), np.ones(joints, f32))
+    raw = Model(
+        no_weights, np.zeros((FEATURES, joints), f32), np.ones((FEATURES, joints), f32), np.ones(joints, f32)
+    )
     features, outcomes = _observe_all(raw, at_rest(positions[0]), positions.astype(f32), targets.astype(f32))
-    cut = [np.moveaxis(sliding_window_view(a[1:], length, 0)[:: length // 2], -1, 1) for a in (features, outcomes)]
+    cut = [
+        np.moveaxis(sliding_window_view(a[1:], length, 0)[:: length // 2], -1, 1)
+        for a in (features, outcomes)
+    ]
     unsteadiness = np.abs(np.diff(cut[0][:, :, TARGET_CHANGE], axis=1)).mean((1, 2))
     return [(float(u), f.copy(), o.copy()) for u, f, o in zip(unsteadiness, *cut, strict=True)]
 
 
 @compiled
-def _observe_all(model: Model, motion: np.ndarray, positions: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _observe_all(
+    model: Model, motion: np.ndarray, positions: np.ndarray, targets: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     ticks, joints = len(positions) - 1, positions.shape[1]
     rows, outcomes = np.empty((ticks, FEATURES * joints), f32), np.empty((ticks, joints), f32)
     for t in range(ticks):

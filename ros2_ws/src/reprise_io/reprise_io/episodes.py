@@ -14,10 +14,13 @@ from reprise_io import topics
 from reprise_io.bags import Bag, JointLog
 from reprise_io.errors import BadInput
 from reprise_io.images import Rgb
+from reprise_io.progress import progress_bars
 from reprise_io.stamps import SECOND
 
 AT_REST = 0.02
 """How near to the rest pose every joint must be, in rad, for the arm to be out of the picture."""
+HOLDING = 0.9
+"""The share of its full opening below which the gripper counts as closed."""
 STILL = 0.05
 """Joint speed, in rad/s, below which the arm counts as still."""
 
@@ -56,7 +59,8 @@ class Demonstrations:
 
 
 def read_demonstrations(bags: Sequence[Bag]) -> Demonstrations:
-    logs = [bag.joints(topics.JOINT_STATES) for bag in bags]
+    with progress_bars() as bars:
+        logs = [bag.joints(topics.JOINT_STATES) for bag in bars.track(bags, description="Reading joints")]
     for bag, log in zip(bags, logs, strict=True):
         if log.names != logs[0].names:
             raise BadInput(f"{bag.path} and {bags[0].path} have different joints. Train on one arm's bags.")
@@ -65,7 +69,13 @@ def read_demonstrations(bags: Sequence[Bag]) -> Demonstrations:
     if not gripping:
         raise BadInput(f"the gripper ({logs[0].names[-1]}) never grasps in these bags. Record some moves.")
     rest = _rest_pose([log for _, log in gripping])
-    episodes = [episode for bag, log in gripping for episode in _episodes(bag, log, rest, opened)]
+    with progress_bars() as bars:
+        tracked = bars.track(gripping, description="Reading frames")
+        episodes = [episode for bag, log in tracked for episode in _episodes(bag, log, rest, opened)]
+    if not episodes:
+        raise BadInput(
+            "these bags hold no move from rest to rest with a camera frame at each end. Record some."
+        )
     return Demonstrations(logs[0].names, rest, opened, episodes)
 
 
@@ -76,7 +86,7 @@ def _runs(flags: np.ndarray) -> list[tuple[int, int]]:
 
 
 def _holds(log: JointLog, opened: float) -> list[tuple[int, int]]:
-    return _runs(log.positions[:, -1] < 0.9 * opened)
+    return _runs(log.positions[:, -1] < HOLDING * opened)
 
 
 def _velocity(log: JointLog) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Model files: safetensors, whose metadata holds the kind, the format version and a JSON card."""
 
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
@@ -10,33 +9,26 @@ import safetensors.numpy
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError, safe_open
 
-from reprise_io.errors import BadInput, first_problem
+from reprise_io.errors import BadInput
+from reprise_io.settings import first_problem
 
 FORMAT_VERSION = 1
 
 Card = TypeVar("Card", bound=BaseModel)
 
 
-def prepare(path: Path) -> None:
-    """Make sure that a model can be saved at `path`, before any time goes into training it."""
-    if path.is_dir():
-        raise BadInput(f"{path} is a folder. Give a file name, such as {path / 'model.safetensors'}.")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=path.parent).close()
-    except OSError as error:
-        raise BadInput(f"{path} cannot be written ({error.strerror}). Choose another place.") from None
-
-
 def save_model(path: Path, kind: str, card: BaseModel, arrays: Mapping[str, np.ndarray]) -> None:
     """Replace `path` in one step, so that a crash leaves the old file or the new one."""
     metadata = {"kind": kind, "format_version": str(FORMAT_VERSION), "card": card.model_dump_json()}
     partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(safetensors.numpy.save({k: np.asarray(v, order="C") for k, v in arrays.items()}, metadata))
+    partial.write_bytes(
+        safetensors.numpy.save({k: np.asarray(v, order="C") for k, v in arrays.items()}, metadata)
+    )
     partial.replace(path)
 
 
-def load_model(path: Path, kind: str, card_type: type[Card]) -> tuple[Card, dict[str, np.ndarray]]:
+def read_model(path: Path, kind: str) -> tuple[str, dict[str, np.ndarray]]:
+    """The card, as JSON, and the arrays."""
     remedy = f"Make one with `reprise train {kind}`."
     if not path.is_file():
         raise BadInput(f"there is no {kind} model at {path}. {remedy}")
@@ -48,10 +40,19 @@ def load_model(path: Path, kind: str, card_type: type[Card]) -> tuple[Card, dict
     if metadata.get("kind") != kind:
         raise BadInput(f"{path} holds a {metadata.get('kind', 'foreign')} model, not a {kind}. {remedy}")
     if (version := metadata.get("format_version")) != str(FORMAT_VERSION):
-        raise BadInput(f"{path} has format version {version}; this release reads {FORMAT_VERSION}. Upgrade reprise.")
+        raise BadInput(
+            f"{path} has format version {version}; this release reads {FORMAT_VERSION}. Upgrade reprise."
+        )
     if not all(np.isfinite(array).all() for array in arrays.values()):
         raise BadInput(f"{path} holds weights that are not finite. {remedy}")
+    return metadata.get("card", ""), arrays
+
+
+def load_model(path: Path, kind: str, card_type: type[Card]) -> tuple[Card, dict[str, np.ndarray]]:
+    card, arrays = read_model(path, kind)
     try:
-        return card_type.model_validate_json(metadata.get("card", "")), arrays
+        return card_type.model_validate_json(card), arrays
     except ValidationError as error:
-        raise BadInput(f"{path} has a damaged card ({first_problem(error)}). {remedy}") from None
+        raise BadInput(
+            f"{path} has a damaged card ({first_problem(error)}). Train the {kind} again."
+        ) from None

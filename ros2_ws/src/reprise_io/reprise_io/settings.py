@@ -6,7 +6,7 @@ from typing import TypeVar
 import yaml
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
-from reprise_io.errors import BadInput, first_problem
+from reprise_io.errors import BadInput
 
 LARGEST_FILE = 4 << 20
 
@@ -27,6 +27,14 @@ class _Loader(yaml.SafeLoader):
                 raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
+
+
+def first_problem(error: ValidationError) -> str:
+    """Say in one line which field is wrong, and why."""
+    problem = error.errors()[0]
+    where = ".".join(map(str, problem["loc"]))
+    why = problem["msg"].removeprefix("Value error, ")
+    return f"{where}: {why}" if where else why
 
 
 def read_settings(path: Path, shape: type[T]) -> T:

@@ -13,6 +13,7 @@ GRIP_TICKS = 12
 """How long the arm waits for the fingers."""
 SETTLE_TICKS = 8
 """How long the arm is given to come to rest."""
+BRAKING_TICKS = 15
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,13 @@ class Trajectory:
     @classmethod
     def from_ticks(cls, joints: tuple[str, ...], positions: np.ndarray) -> "Trajectory":
         return cls(joints, PERIOD * np.arange(1, len(positions) + 1), positions)
+
+    def as_json(self) -> dict[str, list]:
+        return {
+            "joints": list(self.joints),
+            "times": self.times.tolist(),
+            "positions": self.positions.tolist(),
+        }
 
 
 def timed(path: np.ndarray, speed: float, acceleration: float) -> np.ndarray:
@@ -63,3 +71,19 @@ def pick_and_place(legs: list[np.ndarray], opened: float, closed: float) -> np.n
         gripper = np.repeat([during, after], [len(leg) + SETTLE_TICKS, GRIP_TICKS])
         rows.append(np.column_stack([np.pad(leg, ((0, SETTLE_TICKS + GRIP_TICKS), (0, 0)), "edge"), gripper]))
     return np.vstack(rows)
+
+
+def braking(rows: np.ndarray) -> np.ndarray:
+    """Come to rest along the start of a (ticks, joints) motion: its path is kept, and only its clock slows."""
+    clock = np.cumsum(np.linspace(1, 0, BRAKING_TICKS)) - 1
+    return _at(rows, clock)
+
+
+def eased_in(rows: np.ndarray) -> np.ndarray:
+    """Follow a (ticks, joints) motion from rest, although it was timed to start at speed."""
+    clock = np.cumsum(np.minimum(1, np.arange(len(rows) + BRAKING_TICKS) / BRAKING_TICKS))
+    return _at(rows, clock)
+
+
+def _at(rows: np.ndarray, clock: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.interp(clock, np.arange(len(rows)), column) for column in rows.T])

@@ -4,7 +4,7 @@ import ctypes
 import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
 from multiprocessing import active_children, get_context
 from typing import Any, TypeVar
 
@@ -18,13 +18,22 @@ def die_with_parent() -> None:
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
-def in_parallel(work: Callable[..., T], jobs: Sequence[tuple[Any, ...]]) -> Iterator[T]:
-    """Yield `work(*job)` for each job as it finishes, on up to one process a core."""
+def in_parallel(
+    work: Callable[..., T], jobs: Sequence[tuple[Any, ...]], meanwhile: Callable[[], None] = lambda: None
+) -> Iterator[T]:
+    """Yield `work(*job)` for each job as it finishes, on up to one process a core.
+
+    `meanwhile` is called a few times a second.
+    """
     workers = min(len(jobs), len(os.sched_getaffinity(0)))
     strangers = set(active_children())
     pool = ProcessPoolExecutor(workers, get_context("spawn"), _start_worker)
     try:
-        yield from (future.result() for future in as_completed([pool.submit(work, *job) for job in jobs]))
+        pending = {pool.submit(work, *job) for job in jobs}
+        while pending:
+            done, pending = wait(pending, 0.3, FIRST_COMPLETED)
+            meanwhile()
+            yield from (future.result() for future in done)
     except BaseException:
         for child in set(active_children()) - strangers:
             child.terminate()

@@ -57,7 +57,9 @@ class Camera:
         self._rays = rays @ (mount * knock).as_matrix().T
 
         grain = raycast.WOOD if self._realistic else raycast.PLAIN
-        self._table = np.array([(TABLE_CENTRE, np.eye(3), TABLE_HALF, False, view.table, grain)], raycast.SOLID)
+        self._table = np.array(
+            [(TABLE_CENTRE, np.eye(3), TABLE_HALF, False, view.table, grain)], raycast.SOLID
+        )
 
     def photo(self, solids: np.ndarray, rng: np.random.Generator | None = None) -> Rgb:
         """The table with `solids` on it. Without `rng` the sensor is perfect."""

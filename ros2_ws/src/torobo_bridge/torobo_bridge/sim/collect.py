@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from reprise_io.errors import BadInput
 from reprise_io.progress import progress_bars
 from reprise_io.workers import in_parallel
 from torobo_bridge.sim.camera import View
@@ -18,18 +17,12 @@ BABBLING_SECONDS = 240
 _demonstrator = cache(Demonstrator)
 
 
-def collect(out: Path, moves: int, seed: int, view: View, size: float, assorted: bool) -> list[Path]:
+def collect(out: Path, moves: int, seed: int, view: View, size: float | None) -> list[Path]:
     """Add `moves` demonstrated moves to the folder `out`, and return the new bags.
 
     A new folder also gets one bag of babbling, for the controller. Existing bags are left alone, and
     the episodes that follow them differ from them, even under the same seed.
     """
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise BadInput(f"{out} cannot be used as a folder ({error.strerror}). Choose another.") from None
-    if not os.access(out, os.W_OK):
-        raise BadInput(f"{out} cannot be written to. Choose another folder.")
     first = 1 + max((int(path.name[-5:]) for path in out.glob("episode_" + "[0-9]" * 5)), default=0)
     jobs = [] if (out / "babbling").exists() else [(out / "babbling", 0, 0)]
     for number, done in enumerate(range(0, moves, EPISODE_MOVES), first):
@@ -37,12 +30,12 @@ def collect(out: Path, moves: int, seed: int, view: View, size: float, assorted:
 
     with progress_bars() as bars:
         bar = bars.add_task("Demonstrating", total=moves)
-        for count in in_parallel(_record, [(*job, seed, (view, size, assorted)) for job in jobs]):
+        for count in in_parallel(_record, [(*job, seed, (view, size)) for job in jobs]):
             bars.advance(bar, count)
     return [path for path, _, _ in jobs]
 
 
-def _record(path: Path, number: int, moves: int, seed: int, cell: tuple[View, float, bool]) -> int:
+def _record(path: Path, number: int, moves: int, seed: int, cell: tuple[View, float | None]) -> int:
     demonstrator, rng = _demonstrator(*cell), np.random.default_rng([seed, number])
     # A bag gets its name once it is whole, so an interrupted run leaves only bags that can be read.
     partial = path.parent / f".partial_{os.getpid()}" / path.name

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 from scipy.ndimage import gaussian_filter1d
-from scipy.spatial.transform import Rotation
 
 from reprise_io import topics
 from reprise_io.bags import BagWriter, write_bag
@@ -15,7 +14,7 @@ from torobo_bridge.arm import Arm
 from torobo_bridge.safety import Safety
 from torobo_bridge.sim import layouts, script
 from torobo_bridge.sim.camera import Camera, View
-from torobo_bridge.sim.scene import Block, Layout, Stack, places
+from torobo_bridge.sim.scene import CUBE, Block, Layout, Stack, places
 from torobo_bridge.sim.script import Hand
 from torobo_bridge.sim.world import World
 
@@ -28,9 +27,9 @@ SYMMETRY = {"cube": pi / 2, "bar": pi, "cylinder": 1e-9}
 
 
 class Demonstrator:
-    def __init__(self, view: View, size: float, assorted: bool) -> None:
-        """It handles cubes of `size`; with `assorted`, some episodes have other shapes and sizes."""
-        self.size, self.assorted = size, assorted
+    def __init__(self, view: View, size: float | None) -> None:
+        """It handles cubes of `size`; or, given none, the standard cube and in some episodes assorted shapes."""
+        self.size, self.assorted = size or CUBE, not size
         self.arm, self.camera = Arm(), Camera(view)
         self.world = World(self.arm)
 
@@ -77,9 +76,10 @@ class Demonstrator:
         if support:
             x, y = truth[support].centre[:2] + rng.normal(0, 0.0015, 2)
             yaw += rng.normal(0, radians(4)) if rng.random() < 0.6 else rng.uniform(0, pi)
-        heading = Rotation.from_quat(truth[name].quaternion).as_euler("ZYX")[0]
         symmetry = SYMMETRY[blocks[name].shape]
-        return Hand.holding(truth[name].centre, heading, symmetry), Hand.holding((x, y, z + DROP), yaw, symmetry)
+        return Hand.holding(truth[name].centre, truth[name].yaw, symmetry), Hand.holding(
+            (x, y, z + DROP), yaw, symmetry
+        )
 
     def _draw_episode(self, moves: int, rng: Generator) -> tuple[dict[str, Block], list[Layout]]:
         while True:
@@ -128,7 +128,9 @@ def _draw_move(
     stacks = sorted((stack.model_copy(deep=True) for stack in layout), key=lambda stack: len(stack.stack))
     destination: Stack | None = stacks[-1] if len(stacks) > 1 and rng.random() < tidiness else None
     # Training only learns of a block that the hand has touched, so stacks with untouched ones go first.
-    appeal = np.array([(stack is not destination) * (1 + 3 * len(untouched & set(stack.stack))) for stack in stacks])
+    appeal = np.array(
+        [(stack is not destination) * (1 + 3 * len(untouched & set(stack.stack))) for stack in stacks]
+    )
     source = stacks[rng.choice(len(stacks), p=appeal / appeal.sum())]
     others = [stack for stack in stacks if dist(stack.at, source.at) > 0]
     if not destination and others and rng.random() < 0.4:

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from itertools import combinations
-from math import dist, hypot, radians
+from math import atan2, dist, hypot, radians
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -80,6 +80,23 @@ def places(blocks: dict[str, Block], layout: Layout) -> dict[str, Place]:
     return found
 
 
+class BlockState(Settings):
+    centre: tuple[float, float, float]
+    quaternion: tuple[float, float, float, float]
+
+    @property
+    def yaw(self) -> float:
+        x, y, z, w = self.quaternion
+        return atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+
+
+class Snapshot(Settings):
+    """Everything that moves. It is simulator truth: only judges, reports and the demonstrator read it."""
+
+    joints: list[float]
+    blocks: dict[str, BlockState]
+
+
 class Scene(Settings):
     name: str
     blocks: Annotated[dict[str, Block], Field(max_length=MOST_BLOCKS)]
@@ -95,7 +112,9 @@ class Scene(Settings):
         scene = dict(scene)
         shared = {"size": scene.pop("size", CUBE)}
         scene["blocks"] = {
-            name: block if isinstance(block, Block) else shared | (block if isinstance(block, dict) else {"colour": block})
+            name: block
+            if isinstance(block, Block)
+            else shared | (block if isinstance(block, dict) else {"colour": block})
             for name, block in scene["blocks"].items()
         }
         return scene
@@ -110,15 +129,33 @@ class Scene(Settings):
                     raise ValueError(f"{side} uses {name!r} {uses} times; use a block once")
             for stack in layout:
                 # A centimetre of slack, for positions that were rounded by hand.
-                if not REACH[0] - 0.01 <= hypot(*stack.at) <= REACH[1] + 0.01 or abs(stack.at[1]) > SIDEWAYS + 0.01 or stack.at[0] < 0:
+                if (
+                    not REACH[0] - 0.01 <= hypot(*stack.at) <= REACH[1] + 0.01
+                    or abs(stack.at[1]) > SIDEWAYS + 0.01
+                    or stack.at[0] < 0
+                ):
                     raise ValueError(
                         f"{side} has a stack at {list(stack.at)}; keep it {REACH[0]} to {REACH[1]} m in front of "
                         f"the base, and within {SIDEWAYS} m of the x axis"
                     )
             for one, other in combinations(layout, 2):
                 if dist(one.at, other.at) < SPACING - 0.005:
-                    raise ValueError(f"{side} has stacks at {list(one.at)} and {list(other.at)}; keep them {SPACING} m apart")
+                    raise ValueError(
+                        f"{side} has stacks at {list(one.at)} and {list(other.at)}; keep them {SPACING} m apart"
+                    )
         return self
+
+
+THREE_HIGH = Scene(
+    name="three-high",
+    blocks={"a": Block(colour="#d07020"), "b": Block(colour="#3080d0"), "c": Block(colour="#80c030")},
+    start=[
+        Stack(at=(0.45, 0.12), yaw=20, stack=["a"]),
+        Stack(at=(0.47, -0.02), yaw=-35, stack=["b"]),
+        Stack(at=(0.43, -0.14), stack=["c"]),
+    ],
+    goal=[Stack(at=(0.45, 0.12), yaw=20, stack=["a", "c", "b"])],
+)
 
 
 def read_scenes(path: Path) -> list[Scene]:

@@ -32,7 +32,9 @@ class Hand(NamedTuple):
         """The least twisted grip on a block that looks the same every `symmetry` rad."""
         x, y, z = centre
         azimuth = np.arctan2(y, x)
-        return cls(azimuth, np.hypot(x, y), z - GRIP_DEPTH, (yaw - azimuth + symmetry / 2) % symmetry - symmetry / 2)
+        return cls(
+            azimuth, np.hypot(x, y), z - GRIP_DEPTH, (yaw - azimuth + symmetry / 2) % symmetry - symmetry / 2
+        )
 
     def raised(self) -> "Hand":
         return self._replace(height=TRAVEL_HEIGHT)
@@ -42,7 +44,11 @@ def move(arm: Arm, grasp: Hand, release: Hand) -> np.ndarray:
     """One pick and place from rest to rest: (ticks, joints)."""
     x, y, z = arm.tool_poses(arm.rest[None])[0, :3, 3]
     rest = Hand(np.arctan2(y, x), np.hypot(x, y), z - arm.settings.fingertips, 0)
-    routes = [rest, grasp.raised(), grasp], [grasp, grasp.raised(), release.raised(), release], [release, release.raised(), rest]
+    routes = (
+        [rest, grasp.raised(), grasp],
+        [grasp, grasp.raised(), release.raised(), release],
+        [release, release.raised(), rest],
+    )
     legs = [timed(_angles(arm, _rounded(np.array(route))), SPEED, ACCELERATION) for route in routes]
     return pick_and_place(legs, opened=arm.upper[-1], closed=arm.lower[-1])
 
@@ -61,8 +67,12 @@ def _rounded(corners: np.ndarray) -> np.ndarray:
 def _angles(arm: Arm, hands: np.ndarray) -> np.ndarray:
     azimuth, radius, height, twist = hands.T
     poses = np.tile(np.eye(4), (len(hands), 1, 1))
-    poses[:, :3, :3] = Rotation.from_euler("ZY", np.column_stack([azimuth + twist, np.full_like(twist, np.pi)])).as_matrix()
-    poses[:, :3, 3] = np.column_stack([radius * np.cos(azimuth), radius * np.sin(azimuth), height + arm.settings.fingertips])
+    poses[:, :3, :3] = Rotation.from_euler(
+        "ZY", np.column_stack([azimuth + twist, np.full_like(twist, np.pi)])
+    ).as_matrix()
+    poses[:, :3, 3] = np.column_stack(
+        [radius * np.cos(azimuth), radius * np.sin(azimuth), height + arm.settings.fingertips]
+    )
     return arm.solve(poses)
 
 
@@ -74,7 +84,11 @@ def wander(arm: Arm, rng: np.random.Generator, seconds: float) -> np.ndarray:
         path = np.linspace(pose, wanted.clip(arm.lower[:-1] + 0.2, arm.upper[:-1] - 0.2), 12)
         if arm.tool_poses(path)[:, 2, 3].min() > 0.15:
             pace = rng.uniform(0.3, 1)
-            legs.append(np.pad(timed(path, pace * SPEED, pace * ACCELERATION), ((0, rng.integers(20)), (0, 0)), "edge"))
+            legs.append(
+                np.pad(
+                    timed(path, pace * SPEED, pace * ACCELERATION), ((0, rng.integers(20)), (0, 0)), "edge"
+                )
+            )
             pose = path[-1]
     angles = np.vstack(legs)
     return np.column_stack([angles, np.full(len(angles), arm.rest[-1])])

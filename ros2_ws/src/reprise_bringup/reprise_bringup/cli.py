@@ -1,0 +1,48 @@
+"""The `reprise` command."""
+
+import signal
+import sys
+
+import typer
+
+from reprise_bringup.commands import learning, measuring, running
+from reprise_bringup.errors import StackError
+from reprise_io.errors import BadInput
+
+app = typer.Typer(
+    help="Show a robot arm a photo of how the table should look.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (running.demo, running.up, running.goal, running.snap, running.plan, learning.collect):
+    app.command()(command)
+app.add_typer(learning.train, name="train")
+app.command("eval")(measuring.evaluate)
+app.command()(measuring.bench)
+
+ROS_MODULES = ("rclpy", "builtin_interfaces", "diagnostic_msgs", "sensor_msgs", "std_msgs", "trajectory_msgs")
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up as after Ctrl-C.
+    try:
+        app()
+    except BadInput as error:
+        _fail(str(error), 2)
+    except StackError as error:
+        _fail(str(error), 1)
+    except ModuleNotFoundError as error:
+        if error.name not in ROS_MODULES:
+            raise
+        _fail("this command needs ROS 2. Source ROS 2 Jazzy, or install reprise with its [ros] extra.", 2)
+
+
+def _fail(message: str, status: int) -> None:
+    print("error:", *message.splitlines(), file=sys.stderr)
+    sys.exit(status)
+
+
+if __name__ == "__main__":
+    main()

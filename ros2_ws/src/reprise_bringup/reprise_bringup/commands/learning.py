@@ -1,0 +1,95 @@
+"""Commands that make datasets, and learn from them."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from reprise_bringup.commands import options
+from reprise_bringup.commands.options import BlockSize, Json, Look, Seed, ViewFile
+from reprise_io.errors import BadInput
+
+Bags = Annotated[list[Path], Argument(help="Bags, or folders of bags.")]
+Out = Annotated[Path, Option(help="The model file to write.")]
+Config = Annotated[Path | None, Option(help="A YAML file of training settings.")]
+
+train = Typer(help="Learn a model from bags alone.", no_args_is_help=True)
+
+
+def collect(
+    moves: Annotated[int, Option(min=1, max=500_000)],
+    out: Annotated[Path, Option(help="A folder of bags. If it has some, the new ones are added.")],
+    seed: Seed = 0,
+    view: ViewFile = None,
+    look: Look = None,
+    block_size: BlockSize = None,
+    as_json: Json = False,
+) -> None:
+    """Record a scripted demonstrator's moves in simulation, as bags."""
+    from torobo_bridge.sim import collect
+
+    cell = options.read_view(view, look)
+    options.make_folder(out)
+    bags = collect.collect(out, moves, seed, cell, block_size)
+    options.show(as_json, {"moves": moves, "bags": list(map(str, bags))}, f"Wrote {moves} moves to {out}.")
+
+
+@train.command()
+def planner(bags: Bags, out: Out, config: Config = None, seed: Seed = 0, as_json: Json = False) -> None:
+    """Train the planner. If it is interrupted, the same command resumes."""
+    from reprise_io.bags import find_bags
+    from reprise_io.settings import read_settings
+
+    found = find_bags(bags)
+    _prepare(out)
+
+    from vwm_planner.learning.exam import PASS_MARKS, failed_marks
+    from vwm_planner.learning.training import train_planner
+    from vwm_planner.model import TrainingSettings
+
+    card = train_planner(
+        found, out, read_settings(config, TrainingSettings) if config else TrainingSettings(), seed
+    ).card
+    failed = failed_marks(card.report)
+    lines = [f"Wrote {out}, from {card.moves} moves. On the moves that were held out:"]
+    for name, (limit, meaning) in PASS_MARKS.items():
+        lines.append(
+            f"  {'FAIL' if name in failed else 'ok  '} {card.report[name]:.3f} (at most {limit}) {meaning}"
+        )
+    lines.append(
+        "It is not fit to run. Record more moves, and train again." if failed else "It is fit to run."
+    )
+    options.show(
+        as_json,
+        {"model": str(out), "moves": card.moves, "fit": not failed, "report": card.report},
+        "\n".join(lines),
+    )
+
+
+@train.command()
+def controller(bags: Bags, out: Out, config: Config = None, seed: Seed = 0, as_json: Json = False) -> None:
+    """Train the controller's forward model."""
+    from reprise_controller.model_file import TrainingSettings
+    from reprise_controller.training import train_controller
+    from reprise_io.bags import find_bags
+    from reprise_io.settings import read_settings
+
+    found, settings = (
+        find_bags(bags),
+        read_settings(config, TrainingSettings) if config else TrainingSettings(),
+    )
+    _prepare(out)
+    model = train_controller(found, settings, seed)
+    model.save(out)
+    loss = model.card.curve[-1]
+    options.show(
+        as_json,
+        {"model": str(out), "loss": loss},
+        f"Wrote {out}. It leaves {loss:.1%} of the variance in the arm's acceleration unexplained.",
+    )
+
+
+def _prepare(out: Path) -> None:
+    if out.is_dir():
+        raise BadInput(f"{out} is a folder. Give a file name, such as {out / 'model.safetensors'}.")
+    options.make_folder(out.parent)

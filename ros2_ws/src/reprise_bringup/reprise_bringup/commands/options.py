@@ -1,0 +1,68 @@
+"""Options that several commands share, and what they mean."""
+
+import json
+import os
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from reprise_io.errors import BadInput
+
+if TYPE_CHECKING:
+    from reprise_bringup.nodes import Overrides
+    from torobo_bridge.sim.camera import View
+
+Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
+Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
+Scenes = Annotated[Path | None, Option(help="A YAML or JSON file of scenes.")]
+PlannerFile = Annotated[Path | None, Option(help="A planner model, in place of the shipped one.")]
+ControllerFile = Annotated[Path | None, Option(help="A controller model, in place of the shipped one.")]
+ViewFile = Annotated[
+    Path | None, Option(help="A YAML file that moves the camera, or changes its lens or the table's colour.")
+]
+Look = Annotated[
+    str | None, Option(help="clean, or realistic: shadows, wood grain, drifting light and lens distortion.")
+]
+BlockSize = Annotated[float | None, Option(min=0.03, max=0.055, help="Use cubes of this size, in m.")]
+
+
+def models(planner: Path | None, controller: Path | None) -> "Overrides":
+    """The parameters for these models. A bad file is refused now, not after the stack has started."""
+    from reprise_io.model_files import read_model
+
+    given = {kind: path for kind, path in (("planner", planner), ("controller", controller)) if path}
+    for kind, path in given.items():
+        read_model(path, kind)
+    return {kind: {"model": str(path.resolve())} for kind, path in given.items()}
+
+
+def read_view(path: Path | None, look: str | None) -> "View":
+    from reprise_io.settings import read_settings
+    from torobo_bridge.sim.camera import View
+
+    if look not in (None, "clean", "realistic"):
+        raise BadInput(f"there is no look {look!r}. Choose clean or realistic.")
+    view = read_settings(path, View) if path else View()
+    return view.model_copy(update={"look": look or view.look})
+
+
+def users_domain() -> int:
+    domain = os.environ.get("ROS_DOMAIN_ID") or "0"
+    if not domain.isdecimal() or int(domain) > 232:
+        raise BadInput(f"ROS_DOMAIN_ID is {domain!r}. Set it to a number from 0 to 232.")
+    return int(domain)
+
+
+def make_folder(path: Path) -> None:
+    """Make sure that results can be written there, before any time goes into them."""
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path).close()
+    except OSError as error:
+        raise BadInput(f"{path} cannot be used as a folder ({error.strerror}). Choose another.") from None
+
+
+def show(as_json: bool, result: dict[str, Any], text: str) -> None:
+    print(json.dumps(result) if as_json else text)

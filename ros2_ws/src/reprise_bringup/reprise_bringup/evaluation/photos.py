@@ -1,0 +1,46 @@
+"""Photos of scenes that are posed, not simulated: a task's goal, above all."""
+
+from functools import cache
+from io import BytesIO
+
+import numpy as np
+from PIL import Image
+
+from reprise_bringup.evaluation.suites import Task
+from reprise_io.images import Rgb
+from torobo_bridge.arm import Arm
+from torobo_bridge.sim.camera import Camera, View
+from torobo_bridge.sim.world import World
+
+
+@cache
+def studio() -> World:
+    """A world to pose scenes in, apart from the one that is under test."""
+    return World(Arm())
+
+
+def start_photo(task: Task, view: View) -> Rgb:
+    studio().reset(task.scene.blocks, task.scene.start)
+    return Camera(view).photo(studio().solids(), np.random.default_rng([task.seed, 1]))
+
+
+def goal_photo(task: Task, view: View) -> Rgb:
+    rng = np.random.default_rng(task.seed)
+    studio().reset(task.scene.blocks, task.scene.goal)
+    solids = studio().solids()
+    if task.photo == "elsewhere":
+        turn = {
+            "azimuth": view.azimuth + rng.choice([-1, 1]) * rng.uniform(10, 30),
+            "elevation": rng.uniform(25, 65),
+        }
+        return Camera(view.model_copy(update=turn | {"table": tuple(rng.uniform(0.3, 0.8, 3))})).photo(
+            solids, rng
+        )
+    if task.photo == "true":
+        return Camera(view).photo(solids, rng)
+    photo = Camera(view, nudge=tuple(rng.uniform(-0.01, 0.01, 3))).photo(solids, rng)
+    jpeg = BytesIO()
+    Image.fromarray((photo * rng.uniform(0.8, 1.2)).clip(0, 255).round().astype(np.uint8)).save(
+        jpeg, "JPEG", quality=75
+    )
+    return np.array(Image.open(jpeg))

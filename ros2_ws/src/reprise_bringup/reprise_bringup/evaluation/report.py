@@ -1,0 +1,99 @@
+"""One self-contained page about one trial."""
+
+from base64 import b64encode
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader
+from matplotlib.figure import Figure
+from PIL import Image
+
+from reprise_bringup.evaluation.diary import Diary
+from reprise_bringup.evaluation.photos import studio
+from reprise_bringup.evaluation.trials import Trial
+from reprise_io.images import Rgb, write_photo
+from reprise_io.panels import PANELS, first_move
+from torobo_bridge.sim.camera import Camera, View
+
+SPECTATOR = View(distance=2, azimuth=38, elevation=22, aim=(0.3, 0, 0.36), span=1.25, width=480, height=400)
+FRAME_MS = 60
+MOST_FRAMES = 240
+
+
+def write_report(folder: Path, trial: Trial, diary: Diary) -> Path:
+    """Write report.html, with the goal, the start and the animation beside it as files."""
+    write_photo(folder / "goal.png", trial.goal)
+    looks = sorted(diary.frames)
+    if looks:
+        write_photo(folder / "start.png", diary.frames[looks[0]])
+    (folder / "run.gif").write_bytes(animation := _animation(trial))
+    moves = []
+    for stamp, plan in sorted(diary.plans.items()):
+        happened = next((diary.frames[look] for look in looks if look > stamp), None)
+        panels = dict(zip(PANELS, first_move(plan, trial.goal.shape), strict=True))
+        if happened is not None:
+            panels["What happened"] = happened
+        moves.append({title: _png(panel) for title, panel in panels.items()})
+
+    errors = [(times, _tool_error(wanted, actual)) for times, wanted, actual in diary.tracking()]
+    template = Environment(loader=PackageLoader("reprise_bringup", "."), autoescape=True).get_template(
+        "report.html"
+    )
+    page = template.render(
+        trial=trial,
+        goal=_png(trial.goal),
+        animation=_inline("image/gif", animation),
+        moves=moves,
+        tracking=errors and _plot(errors),
+        rms=errors and np.sqrt(np.mean(np.concatenate([error for _, error in errors]) ** 2)),
+    )
+    (folder / "report.html").write_text(page, "utf-8")
+    return folder / "report.html"
+
+
+def _animation(trial: Trial) -> bytes:
+    """The run as a spectator would see it, with the goal photo in a corner."""
+    camera, frames, film = Camera(SPECTATOR), [], trial.end.film
+    studio().reset(trial.task.scene.blocks, trial.task.scene.start)
+    inset = Image.fromarray(trial.goal).reduce(2)
+    for snapshot in film[:: 1 + len(film) // MOST_FRAMES]:
+        studio().restore(snapshot)
+        frames.append(Image.fromarray(camera.photo(studio().solids())))
+        frames[-1].paste(inset, (SPECTATOR.width - inset.width - 8, 8))
+    # With one palette for all frames, each stores only what changed.
+    both = Image.fromarray(np.vstack([frames[0], frames[-1]]))
+    palette = both.quantize(255, Image.Quantize.MAXCOVERAGE)
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    return _saved(first, "GIF", save_all=True, append_images=rest, duration=FRAME_MS, loop=0)
+
+
+def _tool_error(wanted: np.ndarray, actual: np.ndarray) -> np.ndarray:
+    """In mm."""
+    one, other = (studio().arm.tool_poses(angles)[:, :3, 3] for angles in (wanted, actual))
+    return np.asarray(1000 * np.linalg.norm(one - other, axis=1))
+
+
+def _plot(errors: list[tuple[np.ndarray, np.ndarray]]) -> str:
+    figure = Figure(figsize=(11, 2.4), layout="constrained")
+    axes = figure.subplots()
+    for times, error in errors:
+        axes.plot(times, error, linewidth=1)
+    axes.set(xlabel="simulated time, s", ylabel="tool error, mm", ylim=(0, None))
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(svg := BytesIO(), format="svg")
+    return _inline("image/svg+xml", svg.getvalue())
+
+
+def _png(image: Rgb) -> str:
+    return _inline("image/png", _saved(Image.fromarray(image), "PNG"))
+
+
+def _saved(image: Image.Image, form: str, **options: Any) -> bytes:
+    image.save(file := BytesIO(), form, **options)
+    return file.getvalue()
+
+
+def _inline(kind: str, data: bytes) -> str:
+    return f"data:{kind};base64,{b64encode(data).decode()}"

@@ -1,0 +1,140 @@
+"""The ROS side of what the nodes share: QoS, message conversion, statuses, and a node's `main`."""
+
+import sys
+from array import array
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+import numpy as np
+import rclpy
+from builtin_interfaces.msg import Duration, Time
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import Image, JointState
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+
+from reprise_io import topics
+from reprise_io.errors import BadInput
+from reprise_io.images import Rgb
+from reprise_io.stamps import SECOND, nanoseconds
+from reprise_io.status import Status
+from reprise_io.trajectory import Trajectory
+
+COMMANDS = QoSProfile(depth=10)
+"""Reliable, and never latched, so that a restart moves nothing."""
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+STATUSES = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+"""For a subscriber that must not miss a change of state."""
+STREAM = QoSProfile(depth=500)
+LATEST = QoSProfile(depth=1)
+FRAMES = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+"""A best-effort subscriber hears cameras of either kind."""
+
+TROUBLE = {"failed", "refused", "aborted", "holding"}
+
+
+def time_message(stamp: int) -> Time:
+    seconds, rest = divmod(stamp, SECOND)
+    return Time(sec=seconds, nanosec=rest)
+
+
+def image_message(image: Rgb, stamp: int) -> Image:
+    height, width, _ = image.shape
+    message = Image(height=height, width=width, encoding="rgb8", step=3 * width)
+    message.header.stamp, message.data = time_message(stamp), array("B", image.tobytes())
+    return message
+
+
+def joint_message(names: Sequence[str], positions: np.ndarray, stamp: int, sender: str = "") -> JointState:
+    message = JointState(name=names, position=array("d", positions.tolist()))
+    message.header.stamp, message.header.frame_id = time_message(stamp), sender
+    return message
+
+
+def trajectory_message(trajectory: Trajectory | None, stamp: int) -> JointTrajectory:
+    """Without a trajectory it is empty, which means hold."""
+    message = JointTrajectory()
+    message.header.stamp = time_message(stamp)
+    if trajectory:
+        message.joint_names = trajectory.joints
+        for time, row in zip(trajectory.times.tolist(), trajectory.positions.tolist(), strict=True):
+            seconds, rest = divmod(round(time * SECOND), SECOND)
+            message.points.append(
+                JointTrajectoryPoint(
+                    positions=array("d", row), time_from_start=Duration(sec=seconds, nanosec=rest)
+                )
+            )
+    return message
+
+
+def read_trajectory(message: JointTrajectory) -> Trajectory | None:
+    if not message.points:
+        return None
+    if {len(point.positions) for point in message.points} != {len(message.joint_names)}:
+        raise BadInput(
+            f"a point does not have one position for each of the {len(message.joint_names)} joints"
+        )
+    times = np.array([nanoseconds(point.time_from_start) for point in message.points]) / SECOND
+    return Trajectory(
+        tuple(message.joint_names), times, np.array([point.positions for point in message.points])
+    )
+
+
+def read_status(message: DiagnosticStatus) -> Status:
+    details = {pair.key: pair.value for pair in message.values}
+    return Status(message.message, int(details.pop("stamp", 0)), details.pop("reason", ""), details)
+
+
+def every(node: Node, seconds: float, callback: Callable[[], None]) -> None:
+    """A timer on the steady clock, which runs on while simulated time stands still or jumps."""
+    node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+
+class StatusPublisher:
+    """Publishes a node's status when it changes, and repeats it at 2 Hz, also on `/diagnostics`."""
+
+    def __init__(self, node: Node, topic: str, state: str) -> None:
+        self._node = node
+        self._publisher = node.create_publisher(DiagnosticStatus, topic, LATCHED)
+        self._diagnostics = node.create_publisher(DiagnosticArray, topics.DIAGNOSTICS, COMMANDS)
+        self.set(state)
+        every(node, 0.5, self._repeat)
+
+    def set(self, state: str, stamp: int = 0, reason: str = "", **details: object) -> None:
+        self.state = state
+        values = {"stamp": stamp, "reason": reason} | details
+        self._message = DiagnosticStatus(
+            level=DiagnosticStatus.WARN if state in TROUBLE else DiagnosticStatus.OK,
+            name=self._node.get_fully_qualified_name(),
+            message=state,
+            values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
+        )
+        self._publisher.publish(self._message)
+
+    def _repeat(self) -> None:
+        self._publisher.publish(self._message)
+        report = DiagnosticArray(status=[self._message])
+        report.header.stamp = self._node.get_clock().now().to_msg()
+        self._diagnostics.publish(report)
+
+
+def spin(make_nodes: Callable[[], Sequence[Node]]) -> None:
+    """Run a process's nodes until it is told to stop. Bad input ends it with one line, and status 2."""
+    rclpy.init()
+    try:
+        executor = SingleThreadedExecutor()
+        for node in make_nodes():
+            executor.add_node(node)
+        with suppress(KeyboardInterrupt, ExternalShutdownException):
+            executor.spin()
+    except BadInput as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except Exception:
+        if rclpy.ok():  # Otherwise a signal shut ROS down in the middle of a callback.
+            raise
+    finally:
+        rclpy.try_shutdown()

@@ -1,0 +1,40 @@
+"""What goes over `sim/request` and `sim/reply`, as JSON in strings. Only evaluation uses them."""
+
+from typing import Literal
+
+from reprise_io.settings import Settings
+from torobo_bridge.sim.camera import View
+from torobo_bridge.sim.scene import Block, Layout, Snapshot
+
+
+class Disturbance(Settings):
+    kind: Literal["moved", "toppled", "missed"]
+    after_moves: int
+
+
+class Setup(Settings):
+    blocks: dict[str, Block]
+    layout: Layout
+    view: View = View()
+    seed: int = 0
+    disturbance: Disturbance | None = None
+    film: bool = False
+
+
+class Request(Settings):
+    """Lay the table afresh if there is a `setup`, let `ticks` pass, and reply. A repeated `id` is ignored."""
+
+    id: int
+    setup: Setup | None = None
+    ticks: int
+
+
+class Reply(Settings):
+    id: int
+    seconds: float
+    """Simulated, since the table was laid."""
+    truth: Snapshot
+    supports: dict[str, list[str | None]]
+    disturbed: Layout | None
+    """How the blocks stood right after the disturbance."""
+    film: list[Snapshot]

@@ -1,0 +1,40 @@
+"""Where to look: the peaks of a heatmap, and what changed between two frames."""
+
+import cv2
+import numpy as np
+
+from reprise_io.images import Rgb
+
+CHANGED = 18
+"""A colour distance, in grey levels, that smoothed sensor noise does not reach."""
+
+
+def peaks(heat: np.ndarray, radius: int, floor: float, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """The (x, y) centres and masses of a non-negative heatmap's peaks, heaviest first.
+
+    A peak takes all mass within `radius` pixels; attention does not return to it.
+    """
+    left, side = np.pad(heat, radius), 2 * radius + 1
+    offsets = np.arange(side) - radius
+    centres, masses = [], []
+    for _ in range(most):
+        y, x = np.unravel_index(cv2.blur(left, (3, 3))[radius:-radius, radius:-radius].argmax(), heat.shape)
+        window = left[y : y + side, x : x + side]
+        if (mass := window.sum()) < floor:
+            break
+        centres.append((x + window.sum(0) @ offsets / mass, y + window.sum(1) @ offsets / mass))
+        masses.append(mass)
+        window[:] = 0
+    return np.array(centres, np.float32).reshape(-1, 2), np.array(masses)
+
+
+def changes(before: Rgb, after: Rgb) -> tuple[np.ndarray, np.ndarray]:
+    """The (x, y) centres and areas of the regions that differ between two frames, largest first."""
+    difference = cv2.GaussianBlur(after.astype(np.float32) - before, (3, 3), 0)
+    changed = (np.einsum("ijk,ijk->ij", difference, difference) > CHANGED**2).astype(np.uint8)
+    square = np.ones((3, 3), np.uint8)
+    solid = cv2.morphologyEx(cv2.morphologyEx(changed, cv2.MORPH_OPEN, square), cv2.MORPH_CLOSE, square)
+    _, _, statistics, centres = cv2.connectedComponentsWithStats(solid)
+    areas = statistics[1:, cv2.CC_STAT_AREA]
+    order = np.argsort(-areas)
+    return centres[1:][order], areas[order]

@@ -1,0 +1,1 @@
+"""Training: from bags to lessons, from lessons to networks, and a check of the result."""

@@ -1,0 +1,216 @@
+"""What each network is taught: a course draws a batch from the lessons, and returns its loss."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, grid_sample, smooth_l1_loss
+
+from visual_attention.fovea import Fovea
+from vwm_planner.learning.augment import degraded, jitter, palettes, patches, recoloured, uniform
+from vwm_planner.learning.lessons import Lessons
+from vwm_planner.learning.scenes import Scenes, gather_scenes, shrunk
+from vwm_planner.model import PlannerModel
+from vwm_planner.networks import hand, likeness, vision
+from vwm_planner.networks.prior import coordinates
+from vwm_planner.retina import THING, Retina, to_sharp
+
+Loss = Callable[[], Tensor]
+
+# bfloat16 halves the time where the processor has it, and multiplies it where it has not.
+_half_precision = torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
+
+
+def tensor(array: np.ndarray) -> Tensor:
+    return torch.from_numpy(array.copy())
+
+
+def glimpses(retina: Retina, frames: np.ndarray, which: np.ndarray, at: Tensor, fovea: Fovea) -> Tensor:
+    """What a sharp fovea sees at scene fixations."""
+    cut, local = patches(frames, which, to_sharp(at), fovea, _table(retina))
+    return fovea.attend(retina.signal(cut), local)
+
+
+def imagination_error(model: PlannerModel, scenes: np.ndarray, moves: np.ndarray, vary: bool) -> Tensor:
+    """Imagined less real pixels round both ends of each move. The last of `scenes` is the empty one."""
+    palette, errors, carried = palettes(len(moves)) if vary else torch.eye(3), [], None
+    for end in (0, 1):
+        at, other = tensor(moves["at"][:, end]), tensor(moves["at"][:, 1 - end])
+        look = at + vary * jitter(len(at), 0.8)
+        frames = np.concatenate([moves["frame"], moves["frame"] + 1, np.full(len(at), -1)])
+        cut, local = patches(scenes, frames, look.repeat(3, 1), vision.FOVEA, _table(model.retina))
+        before, after, empty = (recoloured(part, palette) for part in model.retina.signal(cut).chunk(3))
+        local = local[: len(at)]
+        if carried is None:
+            imagined, carried = model.vision.lift(before, local, empty)
+        else:
+            imagined = model.vision.put(before, local, carried, empty)
+        # What changed at the move's other end is not this step's doing.
+        x, y = (
+            torch.arange(n) - (local + other - look)[:, k, None] for k, n in enumerate(before.shape[:1:-1])
+        )
+        errors.append((imagined - after) * (x[:, None, None] ** 2 + y[:, None, :, None] ** 2 > THING**2))
+    return torch.cat(errors)
+
+
+def apart(moves: np.ndarray) -> np.ndarray:
+    """The moves whose two ends do not overlap in the image."""
+    return moves[np.linalg.norm(moves["at"][:, 0] - moves["at"][:, 1], axis=1) > 1.5 * THING]
+
+
+def vision_course(model: PlannerModel, lessons: Lessons) -> Loss:
+    scenes = np.array([*map(shrunk, lessons.frames), shrunk(model.retina.empty_table)])
+    moves = apart(_taught(lessons.moves))
+
+    def loss() -> Tensor:
+        error = imagination_error(model, scenes, _draw(moves, 24), vary=True)
+        return smooth_l1_loss(error, torch.zeros_like(error), beta=0.05)
+
+    return loss
+
+
+def prior_course(model: PlannerModel, lessons: Lessons) -> Loss:
+    scenes: Scenes = gather_scenes(model, lessons, held_out=False)
+    count = 12
+
+    def loss() -> Tensor:
+        batch = scenes.take(torch.multinomial(scenes.weights, count, replacement=True).numpy())
+        images = model.retina.signal(batch.images)
+        size = torch.tensor(images.shape[:1:-1])
+        mirror = torch.stack([torch.randn(count).sign(), torch.ones(count)], 1)
+        zoom, shift = mirror * uniform(0.94, 1.06, count, 1), uniform(-4, 4, count, 2)
+        grid = (
+            coordinates(images.shape) * (1 - 1 / size)[:, None, None] * zoom[..., None, None]
+            + (2 * shift / size)[..., None, None]
+        )
+        layers = torch.cat([images, tensor(batch.known)[:, None]], 1)
+        images, known = grid_sample(
+            layers, grid.permute(0, 2, 3, 1), padding_mode="border", align_corners=False
+        ).split(3, 1)
+        images = degraded(recoloured(images, palettes(count)))
+        with _half_precision:
+            heat = model.prior(images, grid)
+
+        def likelihood(log_heat: Tensor, points: np.ndarray) -> Tensor:
+            """Summed over the points that are there, each blurred by a pixel."""
+            at = (tensor(points) - (size - 1) / 2 - shift[:, None]) / zoom[:, None] + (size - 1) / 2
+            x, y = (
+                (-((torch.arange(int(n)) - at[..., k, None].nan_to_num()) ** 2)).softmax(2)
+                for k, n in enumerate(size)
+            )
+            return (((y @ log_heat) * x).sum(2) * ~at[..., 0].isnan()).sum()
+
+        # Things are a Poisson process; picks and places are one draw each from their heatmap.
+        things = (known[:, 0] * heat.things.clamp(max=8).exp()).sum() - likelihood(
+            known[:, 0] * heat.things, batch.things
+        )
+        return (
+            things - likelihood(heat.pick, batch.picks) - likelihood(heat.place, batch.places) / 2
+        ) / count
+
+    return loss
+
+
+def hand_course(model: PlannerModel, lessons: Lessons) -> Loss:
+    sights, moves = _taught(lessons.sights), _taught(lessons.moves)
+    # A stay can last many frames; each is drawn alike.
+    _, stay, lengths = np.unique(sights["stay"], return_inverse=True, return_counts=True)
+    chances = torch.from_numpy(np.cumsum(1 / lengths[stay]) / len(lengths))
+    ends = lessons.paths[~lessons.moves["held_out"]][:, 1, [0, -1]]
+
+    def examples(grasps: int, releases: int) -> tuple[Tensor, ...]:
+        seen = sights[torch.searchsorted(chances[:-1], torch.rand(grasps, dtype=torch.double)).numpy()]
+        # Played backwards, a move releases where it grasped, into the frame that followed it.
+        move, end = (torch.randint(n, (releases,)).numpy() for n in (len(moves), 2))
+        frames = np.append(seen["frame"], moves["frame"][move] + 1 - end)
+        centre = tensor(np.vstack([seen["at"], moves["at"][move, end]]))
+        pose = tensor(np.vstack([lessons.poses[seen["stay"]], ends[move, end]]))
+        kind = torch.tensor([hand.GRASP] * grasps + [hand.RELEASE] * releases)
+        astray = jitter(len(kind), 1.0) * (kind == hand.GRASP)[:, None]
+        return (
+            glimpses(model.retina, lessons.frames, frames, centre + astray, hand.FOVEA),
+            centre,
+            astray,
+            kind,
+            pose,
+        )
+
+    # A glimpse costs more to cut out than to learn from, so each waits in a pool, and serves in a few palettes.
+    pool = [torch.cat(column) for column in zip(*(examples(112, 16) for _ in range(32)), strict=True)]
+
+    def loss() -> Tensor:
+        fresh, batch = torch.randperm(len(pool[0]))[:80].split([16, 64])
+        for column, rows in zip(pool, examples(14, 2), strict=True):
+            column[fresh] = rows
+        view, centre, astray, kind, pose = (column[batch] for column in pool)
+        view = degraded(recoloured(view, palettes(len(view))))
+        with _half_precision:
+            sighting = model.hand(view, centre + astray, kind)
+        reach = (model.hand.angles(centre, sighting.depth) - pose[:, :-1]).norm(
+            dim=1
+        ) / model.card.cell.stride
+        aim = (sighting.correction + astray).norm(dim=1) / THING
+        twist = cross_entropy(sighting.wrist, model.hand.wrist_code(pose[:, -1]), reduction="none")
+        return (reach + (kind == hand.GRASP) * (3 * aim + 0.1 * twist)).mean()
+
+    return loss
+
+
+def likeness_course(model: PlannerModel, lessons: Lessons) -> Loss:
+    sights = _taught(lessons.sights)
+    by_object = sights[np.argsort(sights["object"], kind="stable")]
+
+    def any_alike(table: np.ndarray, key: str, like: np.ndarray) -> np.ndarray:
+        first, stop = (np.searchsorted(keys[key], like[key], side) for side in ("left", "right"))
+        return table[first + (torch.rand(len(like)).numpy() * (stop - first)).astype(int)]
+
+    keys = {"frame": sights["frame"].copy(), "object": by_object["object"].copy()}
+    count = 24
+
+    def loss() -> Tensor:
+        # Two objects of one frame, then both again at other times, all in one palette.
+        one = _draw(sights, count)
+        first = np.append(one, any_alike(sights, "frame", one))
+        both = np.append(first, any_alike(by_object, "object", first))
+        view = glimpses(
+            model.retina,
+            lessons.frames,
+            both["frame"],
+            tensor(both["at"]) + jitter(len(both), 0.6),
+            likeness.FOVEA,
+        )
+        odds = model.likeness.odds(
+            *model.likeness(degraded(recoloured(view, palettes(count).repeat(4, 1, 1)))).chunk(2)
+        )
+        objects, group = tensor(first["object"]), torch.arange(2 * count) % count
+        alike = objects[:, None] == objects
+        same = alike & (group[:, None] == group)
+        # Huber-like in the distance: a mislabelled pair must not swamp the rest.
+        errors = binary_cross_entropy_with_logits(odds, same.float(), reduction="none").log1p()
+        return errors[same].mean() + 3 * errors[~alike].mean()
+
+    return loss
+
+
+def motor_course(model: PlannerModel, lessons: Lessons) -> Loss:
+    paths = tensor(lessons.paths[~lessons.moves["held_out"]])
+    paths = torch.cat([paths, paths.flip(1, 2)])  # Every move can be played backwards.
+
+    def loss() -> Tensor:
+        batch = paths[torch.randint(len(paths), (16,))]
+        return smooth_l1_loss(model.motor(batch[:, 1, 0], batch[:, 1, -1]), batch, beta=0.003)
+
+    return loss
+
+
+def _table(retina: Retina) -> np.ndarray:
+    return retina.table.flatten().byte().numpy()
+
+
+def _taught(table: np.ndarray) -> np.ndarray:
+    return table[~table["held_out"]]
+
+
+def _draw(table: np.ndarray, count: int) -> np.ndarray:
+    return table[torch.randint(len(table), (count,)).numpy()]

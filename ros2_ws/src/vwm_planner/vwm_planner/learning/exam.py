@@ -1,0 +1,71 @@
+"""Measures a trained model on the episodes that were held out, and says whether it is fit to run."""
+
+from collections import defaultdict
+
+import numpy as np
+import torch
+
+from vwm_planner.learning.courses import apart, imagination_error, tensor
+from vwm_planner.learning.lessons import Lessons
+from vwm_planner.learning.scenes import shrunk
+from vwm_planner.model import Bounds, PlannerModel
+from vwm_planner.perception import perceive, surprise
+from vwm_planner.retina import THING
+
+MOST_MOVES = 400
+
+PASS_MARKS = {
+    "things_missed": (0.03, "of objects are missed"),
+    "aim_error": (0.1, "of an object's size off, when it fixates (95th percentile)"),
+    "reach_error": (0.35, "of an object's size off, when it reaches (95th percentile)"),
+    "mistaken": (0.1, "of moved objects are not recognised afterwards"),
+    "image_error": (0.08, "RMS error in the imagined fovea, where black to table is 0.5"),
+}
+"""The most that each figure of the report may be, and what it means."""
+
+
+def failed_marks(report: dict[str, float]) -> list[str]:
+    return [name for name, (limit, _) in PASS_MARKS.items() if not report[name] <= limit]
+
+
+@torch.inference_mode()
+def examine(model: PlannerModel, lessons: Lessons) -> tuple[Bounds, dict[str, float]]:
+    moves = lessons.moves[lessons.moves["held_out"]][:MOST_MOVES]
+    frames = np.union1d(moves["frame"], moves["frame"] + 1)
+    percepts = {frame: perceive(model, lessons.frames[frame]) for frame in frames}
+
+    missed, aims, reaches, looks = [], [], [], defaultdict(dict)  # type: ignore[var-annotated]
+    for sight in lessons.sights[np.isin(lessons.sights["frame"], frames)]:
+        percept = percepts[sight["frame"]]
+        gaps = (percept.at - tensor(sight["at"])).norm(dim=1)
+        missed.append(not (gaps < THING / 4).any())
+        if not missed[-1]:
+            thing = gaps.argmin()
+            aims.append(float(gaps[thing]))
+            reaches.append(float((percept.poses[thing] - tensor(lessons.poses[sight["stay"]]))[:-1].norm()))
+            looks[sight["frame"]][sight["object"]] = percept.looks[thing]
+
+    mistaken, places = [], []
+    for move in moves:
+        before, after = looks[move["frame"]], looks[move["frame"] + 1]
+        if move["object"] in before and move["object"] in after:
+            odds = model.likeness.odds(before[move["object"]][None], torch.stack(list(after.values())))[0]
+            mistaken.append(list(after)[odds.argmax()] != move["object"] or bool(odds.max() < 0))
+        pick, place = tensor(move["at"]).split(1)
+        lifted, _ = model.vision.lift(percepts[move["frame"]].scene, pick)
+        places.append(float(surprise(model.prior(lifted).place, place, 1)))
+
+    scenes = np.array(
+        [*(shrunk(lessons.frames[frame]) for frame in frames), shrunk(model.retina.empty_table)]
+    )
+    renumbered = apart(moves)
+    renumbered["frame"] = np.searchsorted(frames, renumbered["frame"])
+    aim = float(np.percentile(aims or [THING], 95))
+    report = {
+        "things_missed": float(np.mean(missed)),
+        "aim_error": aim / THING,
+        "reach_error": float(np.percentile(reaches or [np.pi], 95)) / model.card.cell.stride,
+        "mistaken": float(np.mean(mistaken or [True])),
+        "image_error": float(imagination_error(model, scenes, renumbered, vary=False).square().mean().sqrt()),
+    }
+    return Bounds(tolerance=max(0.1 * THING, 2 * aim), usual_place=float(np.percentile(places, 97))), report

@@ -1,0 +1,156 @@
+"""Trains a planner from bags, on two cores, in a way that survives interruption."""
+
+import hashlib
+import shutil
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+
+from reprise_io.bags import Bag
+from reprise_io.episodes import read_demonstrations
+from reprise_io.errors import BadInput
+from reprise_io.progress import console, progress_bars
+from reprise_io.workers import in_parallel
+from vwm_planner.learning import courses
+from vwm_planner.learning.exam import examine
+from vwm_planner.learning.lessons import Lessons, prepare_lessons
+from vwm_planner.model import Card, PlannerModel, TrainingSettings
+
+AMPLE_MOVES = 4000
+"""With fewer moves than this, training is shorter."""
+SAVE_EVERY = 20
+"""Seconds."""
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    course: Callable[[PlannerModel, Lessons], courses.Loss]
+    steps: int
+    rate: float
+    decay: float = 0.05
+
+
+# One track a core. The prior learns from what vision imagines, so it comes after vision.
+TRACKS = (
+    (Part("vision", courses.vision_course, 4500, 5e-3), Part("prior", courses.prior_course, 18000, 3e-3)),
+    (
+        Part("hand", courses.hand_course, 45000, 2e-3),
+        Part("likeness", courses.likeness_course, 9000, 2e-3),
+        Part("motor", courses.motor_course, 15000, 5e-3, decay=0),
+    ),
+)
+PARTS = [part for track in TRACKS for part in track]
+
+
+def train_planner(bags: Sequence[Bag], out: Path, settings: TrainingSettings, seed: int) -> PlannerModel:
+    """Train, examine and save a planner. After an interruption, the same call carries on where it was."""
+    work = out.with_name(f".{out.name}.training") / _fingerprint(bags, settings, seed)
+    if (work / "untrained.safetensors").exists():
+        console.print("Resuming the interrupted training.")
+    else:
+        _begin(bags, work, settings, seed)
+    model = PlannerModel.load(work / "untrained.safetensors")
+
+    curves = {part.name: _curve(work, part) for part in PARTS}
+    with progress_bars() as bars:
+        tasks = {name: bars.add_task(name.capitalize(), total=len(curve)) for name, curve in curves.items()}
+
+        def show_progress() -> None:
+            for name, curve in curves.items():
+                bars.update(tasks[name], completed=int(np.isfinite(curve).sum()))
+
+        list(in_parallel(_train_track, [(work, track) for track in TRACKS], show_progress))
+
+    for part in PARTS:
+        _restore(model, part, work)
+    bounds, report = examine(model, Lessons.load(work))
+    means = {
+        name: tuple(float(p.mean()) for p in np.array_split(c, min(50, len(c)))) for name, c in curves.items()
+    }
+    model.card = model.card.model_copy(update={"bounds": bounds, "report": report, "curves": means})
+    model.save(out)
+    shutil.rmtree(work.parent)
+    return model
+
+
+def _fingerprint(bags: Sequence[Bag], settings: TrainingSettings, seed: int) -> str:
+    files = [
+        (str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns)
+        for bag in bags
+        for file in bag.files
+    ]
+    return hashlib.sha256(repr((files, settings, seed)).encode()).hexdigest()[:16]
+
+
+def _begin(bags: Sequence[Bag], work: Path, settings: TrainingSettings, seed: int) -> None:
+    shown = read_demonstrations(bags)
+    console.print(f"Finding the fixations of {sum(map(len, shown.episodes))} moves.")
+    lessons, cell, background = prepare_lessons(shown, settings.held_out)
+    work.mkdir(parents=True, exist_ok=True)
+    lessons.save(work)
+    effort = settings.effort * min(1, len(lessons.moves) / AMPLE_MOVES) ** (1 / 3)
+    for part in PARTS:
+        np.save(work / f"{part.name}.npy", np.full(max(2, round(effort * part.steps)), np.nan, np.float32))
+    torch.manual_seed(seed)
+    card = Card(cell=cell, settings=settings, seed=seed, moves=len(lessons.moves))
+    PlannerModel(card, background).save(work / "untrained.safetensors")
+
+
+def _curve(work: Path, part: Part) -> np.ndarray:
+    """The loss at each step, and NaN at those still to come. It is a mapped file, which the workers fill in."""
+    return np.asarray(np.load(work / f"{part.name}.npy", "r+"))
+
+
+def _train_track(work: Path, track: Sequence[Part]) -> None:
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    model, lessons = PlannerModel.load(work / "untrained.safetensors"), Lessons.load(work)
+    for part in track:
+        _fit(model, lessons, part, work)
+
+
+def _fit(model: PlannerModel, lessons: Lessons, part: Part, work: Path) -> None:
+    network, curve = model.get_submodule(part.name), _curve(work, part)
+    done = _restore(model, part, work)
+    if done == len(curve):
+        return
+    torch.manual_seed(model.card.seed + done)
+    loss_of_batch = part.course(model, lessons)
+    parameters = list(network.requires_grad_(True).parameters())
+    optimiser = torch.optim.AdamW(parameters, betas=(0.9, 0.98), weight_decay=part.decay, fused=True)
+    saved = time.monotonic()
+    for step in range(done, len(curve)):
+        # The rate also warms up after a resumption, so the optimiser's state need not be kept.
+        optimiser.param_groups[0]["lr"] = part.rate * min(
+            (step - done + 1) / 200, 1, 1.4 * (1 - step / len(curve))
+        )
+        loss = loss_of_batch()
+        if not loss.isfinite():
+            raise BadInput(f"the {part.name} network diverged on these bags. Try another --seed.")
+        optimiser.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(parameters, 1, foreach=True)
+        optimiser.step()
+        curve[step] = loss.item()
+        if time.monotonic() > saved + SAVE_EVERY or step + 1 == len(curve):
+            weights = {name: value.contiguous() for name, value in network.state_dict().items()}
+            save_file(weights | {"done": torch.tensor(step + 1)}, partial := work / f"{part.name}.partial")
+            partial.replace(work / f"{part.name}.safetensors")
+            saved = time.monotonic()
+    network.requires_grad_(False)
+
+
+def _restore(model: PlannerModel, part: Part, work: Path) -> int:
+    """Load a part's latest weights, and return how many steps they have had."""
+    if not (path := work / f"{part.name}.safetensors").exists():
+        return 0
+    weights = load_file(path)
+    done = int(weights.pop("done"))
+    model.get_submodule(part.name).load_state_dict(weights)
+    return done

@@ -1,0 +1,183 @@
+"""The planner node: it takes a goal photo, and looks, plans and moves until the table matches it."""
+
+import time
+from collections import deque
+from pathlib import Path
+
+import numpy as np
+import torch
+from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.node import Node
+from sensor_msgs.msg import Image, JointState
+from std_srvs.srv import Trigger
+from trajectory_msgs.msg import JointTrajectory
+
+from reprise_io import ros, topics
+from reprise_io.episodes import AT_REST
+from reprise_io.errors import BadInput
+from reprise_io.images import decode
+from reprise_io.stamps import SECOND, nanoseconds
+from reprise_io.trajectory import Trajectory
+from vwm_planner.goal import Unreachable
+from vwm_planner.imagination import draw_plan
+from vwm_planner.model import SHIPPED, PlannerModel
+from vwm_planner.planner import Planner
+from vwm_planner.retreat import retreat
+
+BLIND_FOR = 10 * SECOND
+"""How long it waits for a fresh frame, on the arm's clock."""
+
+
+class PlannerNode(Node):
+    def __init__(self) -> None:
+        super().__init__("planner")
+        self.model = PlannerModel.load(Path(self.declare_parameter("model", "").value or SHIPPED))
+        self.camera_delay = round(SECOND * self.declare_parameter("camera_delay", 0.1).value)
+
+        self.planner: Planner | None = None
+        self.goal_stamp, self.moves, self.plan_ms = 0, 0, 0.0
+        self.past_goals: deque[int] = deque(maxlen=100)
+        self.move: Trajectory | None = None
+        self.pending: JointTrajectory | None = None
+        """The reference that the controller has yet to finish."""
+        self.heard = self.retreated = False
+        self.frame: Image | None = None
+        self.position = np.empty(0)
+        self.now = self.stopped_at = self.last_moved = 0
+        """Stamps on the arm's clock."""
+
+        self.references = self.create_publisher(JointTrajectory, topics.REFERENCE, ros.COMMANDS)
+        self.imagination = self.create_publisher(Image, topics.IMAGINATION, ros.COMMANDS)
+        self.create_subscription(JointState, topics.JOINT_STATES, self.on_joint_states, ros.STREAM)
+        self.create_subscription(DiagnosticStatus, topics.CONTROLLER_STATUS, self.on_controller, ros.STATUSES)
+        self.create_subscription(Image, topics.GOAL, self.on_goal, ros.COMMANDS)
+        self.create_subscription(Image, topics.CAMERA, self.on_frame, ros.FRAMES)
+        self.create_service(Trigger, topics.CANCEL, self.on_cancel)
+        ros.every(self, 0.2, self.repeat_reference)
+        self.status = ros.StatusPublisher(self, topics.PLANNER_STATUS, "idle")
+
+    def on_goal(self, message: Image) -> None:
+        stamp = nanoseconds(message.header.stamp)
+        if stamp and stamp in self.past_goals:
+            return
+        self.past_goals.append(stamp)
+        self.goal_stamp, self.moves, self.plan_ms, self.retreated = stamp, 0, 0.0, False
+        self.send(None)
+        started = time.perf_counter()
+        try:
+            self.planner = Planner(self.model, decode(message))
+        except (Unreachable, BadInput) as error:
+            self.conclude("failed", str(error))
+        else:
+            self.plan_ms = 1000 * (time.perf_counter() - started)
+            self.report("moving", "stopping the arm")
+
+    def on_cancel(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self.send(None)
+        self.conclude("idle", "cancelled")
+        response.success = True
+        return response
+
+    def on_controller(self, message: DiagnosticStatus) -> None:
+        status = ros.read_status(message)
+        if not self.pending:
+            return
+        if status.stamp != nanoseconds(self.pending.header.stamp):
+            if self.heard and not status.details:  # Only a controller that has just started says so little.
+                self.pending = None
+                self.conclude("failed", "the controller restarted")
+            return
+        self.heard = True
+        if status.state == "moving":
+            return
+        self.pending, self.frame, self.stopped_at = None, None, int(status.details["ends"])
+        if self.planner and status.state == "done":
+            self.report("planning")
+            self.look()
+        elif self.planner:
+            self.conclude("failed", f"the controller {status.state} the move: {status.reason}")
+
+    def on_joint_states(self, message: JointState) -> None:
+        cell = self.model.card.cell
+        if tuple(message.name) != cell.joints:
+            raise BadInput(
+                f"the planner model is for {', '.join(cell.joints)}, but the arm has {', '.join(message.name)}. "
+                "Train one on this arm's bags."
+            )
+        self.now, self.position = nanoseconds(message.header.stamp), np.array(message.position)
+        if not np.abs(self.position[:-1] - cell.rest).max() < AT_REST:
+            self.last_moved = self.now
+        self.look()
+
+    def on_frame(self, message: Image) -> None:
+        self.frame = message
+        self.look()
+
+    def look(self) -> None:
+        """Plan, as soon as there is a frame that was taken with the arm stopped and out of the way."""
+        if self.status.state != "planning" or self.now < self.stopped_at:
+            return
+        if self.last_moved == self.now:
+            self.go_to_rest()
+        elif self.frame and nanoseconds(self.frame.header.stamp) >= max(
+            self.stopped_at, self.last_moved + self.camera_delay
+        ):
+            self.plan(self.frame)
+        elif self.now > self.stopped_at + BLIND_FOR:
+            self.conclude("failed", f"no fresh frame came on {topics.CAMERA}")
+
+    def plan(self, frame: Image) -> None:
+        assert self.planner
+        started = time.perf_counter()
+        try:
+            plan = self.planner.plan(decode(frame))
+        except (Unreachable, BadInput) as error:
+            self.conclude("failed", str(error))
+            return
+        if not self.moves:
+            self.plan_ms += 1000 * (time.perf_counter() - started)
+        if not plan.moves:
+            self.conclude("reached")
+            return
+        self.move, self.moves, self.retreated = plan.moves[0].trajectory, self.moves + 1, False
+        self.report("moving", f"move {self.moves} of {self.moves + len(plan.steps) - 1}")
+        self.send(self.move)
+        if self.imagination.get_subscription_count():
+            picture = draw_plan(self.model, plan)
+            self.imagination.publish(ros.image_message(picture, nanoseconds(frame.header.stamp)))
+
+    def go_to_rest(self) -> None:
+        if self.move and not self.retreated and (way := retreat(self.move, self.position)):
+            self.retreated = True
+            self.report("moving", "returning to rest")
+            self.send(way)
+        else:
+            rest = ", ".join(f"{angle:.2f}" for angle in self.model.card.cell.rest)
+            self.conclude(
+                "failed", f"the arm is not at its rest pose ({rest}), and no known path leads there"
+            )
+
+    def send(self, trajectory: Trajectory | None) -> None:
+        self.pending, self.heard = ros.trajectory_message(trajectory, time.time_ns()), False
+        self.references.publish(self.pending)
+
+    def repeat_reference(self) -> None:
+        if self.pending and not self.heard:
+            self.references.publish(self.pending)
+
+    def conclude(self, state: str, reason: str = "") -> None:
+        self.planner = None
+        self.report(state, reason)
+
+    def report(self, state: str, reason: str = "") -> None:
+        self.status.set(state, self.goal_stamp, reason, moves=self.moves, plan_ms=round(self.plan_ms, 1))
+
+
+def main() -> None:
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    ros.spin(lambda: [PlannerNode()])
+
+
+if __name__ == "__main__":
+    main()
