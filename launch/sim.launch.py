@@ -1,11 +1,11 @@
 """The simulated stack, in real time: ros2 launch reprise_bringup sim.launch.py"""
 
-from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, SetEnvironmentVariable, Shutdown
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from launch import LaunchDescription
 from reprise_bringup.network import LOOPBACK
 from reprise_bringup.nodes import read_nodes
 
@@ -24,7 +24,5 @@ def generate_launch_description() -> LaunchDescription:
         actions.append(DeclareLaunchArgument(argument, default_value="", description=description))
         nodes[node].parameters[parameter] = ParameterValue(LaunchConfiguration(argument), value_type=str)
     for name, node in nodes.items():
-        actions.append(
-            Node(package=node.package, executable=name, parameters=[node.parameters], on_exit=Shutdown())
-        )
+        actions.append(Node(package=node.package, executable=name, parameters=[node.parameters], on_exit=Shutdown()))
     return LaunchDescription(actions)

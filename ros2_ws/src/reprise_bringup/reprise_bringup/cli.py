@@ -11,7 +11,6 @@ from reprise_io.errors import BadInput
 
 app = typer.Typer(
     help="Show a robot arm a photo of how the table should look.",
-    no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -28,7 +27,9 @@ ROS_MODULES = ("rclpy", "builtin_interfaces", "diagnostic_msgs", "sensor_msgs", 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up as after Ctrl-C.
     try:
-        app()
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="reprise", standalone_mode=False))
+    except typer.TyperException as error:
+        _fail(f"{error.format_message()} See --help.", 2)
     except BadInput as error:
         _fail(str(error), 2)
     except StackError as error:

@@ -39,16 +39,10 @@ class Client:
         os.environ.setdefault("ROS_LOG_DIR", tempfile.gettempdir())
         self._context = rclpy.Context()
         rclpy.init(
-            args=[],
-            context=self._context,
-            domain_id=self.domain,
-            signal_handler_options=SignalHandlerOptions.NO,
+            args=[], context=self._context, domain_id=self.domain, signal_handler_options=SignalHandlerOptions.NO
         )
         self.node = rclpy.create_node(
-            f"client_{os.getpid()}",
-            context=self._context,
-            start_parameter_services=False,
-            enable_rosout=False,
+            f"client_{os.getpid()}", context=self._context, start_parameter_services=False, enable_rosout=False
         )
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
@@ -68,11 +62,7 @@ class Client:
         self._context.try_shutdown()
 
     def wait(
-        self,
-        result: Callable[[], T | None],
-        what: str,
-        seconds: float,
-        repeat: Callable[[], Any] = lambda: None,
+        self, result: Callable[[], T | None], what: str, seconds: float, repeat: Callable[[], Any] = lambda: None
     ) -> T:
         """Spin until `result` gives something. `repeat` is called at once, and again every second."""
         started, repeated = time.monotonic(), -float("inf")

@@ -25,9 +25,7 @@ def private_domain() -> Iterator[int]:
     for domain in PRIVATE_DOMAINS:
         with socket.socket(socket.AF_UNIX) as claim, socket.socket(type=socket.SOCK_DGRAM) as probe:
             try:
-                claim.bind(
-                    f"\0reprise-domain-{domain}"
-                )  # The kernel frees an abstract name with its process.
+                claim.bind(f"\0reprise-domain-{domain}")  # The kernel frees an abstract name with its process.
                 probe.bind(("127.0.0.1", 7410 + 250 * domain))  # The first participant's discovery port.
             except OSError:
                 continue

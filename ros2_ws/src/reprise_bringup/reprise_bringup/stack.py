@@ -53,22 +53,11 @@ class Stack:
         parameters = Path(self._folder.name, f"{name}.yaml")
         parameters.write_text(yaml.safe_dump({"/**": {"ros__parameters": self.nodes[name].parameters}}))
         environment = (
-            os.environ
-            | LOOPBACK
-            | ONE_THREAD
-            | {"ROS_DOMAIN_ID": str(self.domain), "ROS_LOG_DIR": self._folder.name}
+            os.environ | LOOPBACK | ONE_THREAD | {"ROS_DOMAIN_ID": str(self.domain), "ROS_LOG_DIR": self._folder.name}
         )
         with self._log(name).open("w") as log:
             self.processes[name] = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    self.nodes[name].module,
-                    "--ros-args",
-                    "--params-file",
-                    parameters,
-                ],
+                [sys.executable, "-P", "-m", self.nodes[name].module, "--ros-args", "--params-file", parameters],
                 env=environment,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
@@ -82,16 +71,10 @@ class Stack:
         for name, process in self.processes.items():
             if (status := process.poll()) is None:
                 continue
-            last = (self._log(name).read_text(errors="replace").strip().splitlines() or ["it left no error"])[
-                -1
-            ]
+            last = (self._log(name).read_text(errors="replace").strip().splitlines() or ["it left no error"])[-1]
             if status == 2 and last.startswith("error: "):
                 raise BadInput(last.removeprefix("error: "))
-            how = (
-                f"was ended by {signal.Signals(-status).name}"
-                if status < 0
-                else f"exited with status {status}"
-            )
+            how = f"was ended by {signal.Signals(-status).name}" if status < 0 else f"exited with status {status}"
             raise StackError(f"the {name} node {how}: {last}")
 
     def _log(self, name: str) -> Path:

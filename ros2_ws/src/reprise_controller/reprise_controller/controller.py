@@ -17,9 +17,7 @@ class Controller:
         self.surprise = 0.0
         """The RMS error in predicting the last tick, where 1 is the typical acceleration in training."""
         self.reset()
-        self.step(
-            np.zeros(len(self.joints)), np.zeros((self.tuning.future, len(self.joints)))
-        )  # Compile now.
+        self.step(np.zeros(len(self.joints)), np.zeros((self.tuning.future, len(self.joints))))  # Compile now.
         self.reset()
 
     def reset(self) -> None:

@@ -57,12 +57,7 @@ def advance(motion: np.ndarray, target: np.ndarray, j: int, displacement: np.flo
 
 @kernel
 def observe(
-    model: Model,
-    motion: np.ndarray,
-    target: np.ndarray,
-    position: np.ndarray,
-    row: np.ndarray,
-    outcome: np.ndarray,
+    model: Model, motion: np.ndarray, target: np.ndarray, position: np.ndarray, row: np.ndarray, outcome: np.ndarray
 ) -> None:
     """Account for a real tick, in which `target` led to `position`: the inputs, and the output they should give."""
     describe(model, motion, target, row)

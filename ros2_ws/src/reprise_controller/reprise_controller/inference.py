@@ -125,12 +125,7 @@ def replay(weights: Weights, tape: Tape, context: np.ndarray) -> None:
 
 @kernel
 def explain(
-    weights: Weights,
-    tape: Tape,
-    outcomes: np.ndarray,
-    d: Gradients,
-    d_context: np.ndarray,
-    d_weights: Weights | None,
+    weights: Weights, tape: Tape, outcomes: np.ndarray, d: Gradients, d_context: np.ndarray, d_weights: Weights | None
 ) -> float:
     """Half the squared error of a replay, and its gradients. That of the first state is left in `d`."""
     start = len(d.row) - len(d.cells) - 1 - len(d_context)

@@ -23,9 +23,7 @@ LONGEST_GAP = 5
 class ControllerNode(Node):
     def __init__(self) -> None:
         super().__init__("controller")
-        self.controller = Controller(
-            ControllerModel.load(Path(self.declare_parameter("model", "").value or SHIPPED))
-        )
+        self.controller = Controller(ControllerModel.load(Path(self.declare_parameter("model", "").value or SHIPPED)))
         self.reference: Reference | None = None
         self.now = self.started = self.stamp = 0
         self.past_stamps: deque[int] = deque(maxlen=100)
@@ -86,10 +84,7 @@ class ControllerNode(Node):
         else:
             self.finish("aborted", "a new reference came")
             self.stamp = stamp
-        state, ends = (
-            "moving" if self.reference.ticks_left else "done",
-            self.now + TICK * self.reference.ticks_left,
-        )
+        state, ends = ("moving" if self.reference.ticks_left else "done", self.now + TICK * self.reference.ticks_left)
         self.status.set(state, self.stamp, started=self.started, ends=ends)
 
     def finish(self, state: str, reason: str = "") -> None:

@@ -42,12 +42,8 @@ class Reference:
         if times[-1] > LONGEST:
             raise BadInput(f"it would take {times[-1]:.0f} s; the most is {LONGEST} s")
         # This spline never overshoots, and the repeated ends make it start and stop at rest.
-        spline = PchipInterpolator(
-            [-1, 0, *times, times[-1] + 1], np.vstack([start, start, points, points[-1]])
-        )
-        self._rows = np.vstack(
-            [stopping, spline(PERIOD * np.arange(1, np.ceil(times[-1] / PERIOD - 1e-6) + 1))]
-        )
+        spline = PchipInterpolator([-1, 0, *times, times[-1] + 1], np.vstack([start, start, points, points[-1]]))
+        self._rows = np.vstack([stopping, spline(PERIOD * np.arange(1, np.ceil(times[-1] / PERIOD - 1e-6) + 1))])
         self.named.update(trajectory.joints)
         return len(stopping) - 1 + delay
 
@@ -68,8 +64,6 @@ def _check(trajectory: Trajectory, joints: tuple[str, ...]) -> None:
     if len(set(trajectory.joints)) < len(trajectory.joints):
         raise BadInput("a joint is named twice")
     if not np.isfinite(trajectory.positions).all():
-        raise BadInput(
-            f"{trajectory.joints[np.isfinite(trajectory.positions).all(0).argmin()]} has NaN or infinity"
-        )
+        raise BadInput(f"{trajectory.joints[np.isfinite(trajectory.positions).all(0).argmin()]} has NaN or infinity")
     if trajectory.times[0] < 0 or (np.diff(trajectory.times) <= 0).any():
         raise BadInput("its times are out of order")

@@ -37,9 +37,7 @@ def train_controller(bags: Sequence[Bag], settings: TrainingSettings, seed: int)
         for step in bars.track(range(settings.steps), description="Forward model"):
             batch = rng.integers(len(inputs), size=settings.batch)
             noisy = contexts[batch] + rng.normal(0, settings.context_noise, contexts[batch].shape).astype(f32)
-            losses[step], d_weights, d_contexts = batch_gradients(
-                weights, inputs[batch], outcomes[batch], noisy
-            )
+            losses[step], d_weights, d_contexts = batch_gradients(weights, inputs[batch], outcomes[batch], noisy)
             rate = settings.rate * min(step / 100, 1 - step / settings.steps)
             for array, gradient, moment in zip(weights, d_weights, moments, strict=True):
                 adam(array.ravel(), gradient.ravel(), moment, rate)
@@ -84,9 +82,7 @@ def _first_weights(
     return Weights(gates.astype(f32), readout.astype(f32))
 
 
-def _read_windows(
-    bags: Sequence[Bag], settings: TrainingSettings
-) -> tuple[tuple[str, ...], np.ndarray, np.ndarray]:
+def _read_windows(bags: Sequence[Bag], settings: TrainingSettings) -> tuple[tuple[str, ...], np.ndarray, np.ndarray]:
     """The arm's joints, and the raw features and outcomes of the windows whose targets vary most."""
     names: tuple[str, ...] = ()
     kept: list[tuple[float, np.ndarray, np.ndarray]] = []
@@ -95,19 +91,13 @@ def _read_windows(
             states, targets = bag.joints(topics.JOINT_STATES), bag.joints(topics.TARGETS)
             names = names or states.names
             if not names == states.names == targets.names:
-                raise BadInput(
-                    f"{bag.path} has other joints than {', '.join(names)}. Train on one arm's bags."
-                )
+                raise BadInput(f"{bag.path} has other joints than {', '.join(names)}. Train on one arm's bags.")
             # A target carries the stamp of the joint state that it answers.
             stamps, state_at, target_at = np.intersect1d(states.stamps, targets.stamps, return_indices=True)
-            for run in np.split(
-                np.arange(len(stamps)), 1 + np.flatnonzero(np.abs(np.diff(stamps) - TICK) > TICK / 2)
-            ):
+            for run in np.split(np.arange(len(stamps)), 1 + np.flatnonzero(np.abs(np.diff(stamps) - TICK) > TICK / 2)):
                 if len(run) > settings.window + 1:
                     kept += _windows(
-                        states.positions[state_at[run], :-1],
-                        targets.positions[target_at[run], :-1],
-                        settings.window,
+                        states.positions[state_at[run], :-1], targets.positions[target_at[run], :-1], settings.window
                     )
             kept = sorted(kept, key=lambda window: -window[0])[: settings.windows]
     if not kept or kept[0][0] == 0:
@@ -119,20 +109,13 @@ def _read_windows(
     return names[:-1], np.array(features), np.array(outcomes)
 
 
-def _windows(
-    positions: np.ndarray, targets: np.ndarray, length: int
-) -> list[tuple[float, np.ndarray, np.ndarray]]:
+def _windows(positions: np.ndarray, targets: np.ndarray, length: int) -> list[tuple[float, np.ndarray, np.ndarray]]:
     """Half-overlapping windows of one unbroken run: how unsteady its targets are, its features, its outcomes."""
     joints = positions.shape[1]
     no_weights = Weights(np.empty((0, 0), f32), np.empty((0, 0), f32))
-    raw = Model(
-        no_weights, np.zeros((FEATURES, joints), f32), np.ones((FEATURES, joints), f32), np.ones(joints, f32)
-    )
+    raw = Model(no_weights, np.zeros((FEATURES, joints), f32), np.ones((FEATURES, joints), f32), np.ones(joints, f32))
     features, outcomes = _observe_all(raw, at_rest(positions[0]), positions.astype(f32), targets.astype(f32))
-    cut = [
-        np.moveaxis(sliding_window_view(a[1:], length, 0)[:: length // 2], -1, 1)
-        for a in (features, outcomes)
-    ]
+    cut = [np.moveaxis(sliding_window_view(a[1:], length, 0)[:: length // 2], -1, 1) for a in (features, outcomes)]
     unsteadiness = np.abs(np.diff(cut[0][:, :, TARGET_CHANGE], axis=1)).mean((1, 2))
     return [(float(u), f.copy(), o.copy()) for u, f, o in zip(unsteadiness, *cut, strict=True)]
 

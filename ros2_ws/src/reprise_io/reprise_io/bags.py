@@ -37,8 +37,7 @@ class BagWriter:
         self._writer = writer
         types = {topics.CAMERA: IMAGE, topics.JOINT_STATES: JOINT_STATE, topics.TARGETS: JOINT_STATE}
         self._connections = {
-            topic: writer.add_connection(f"/{topic}", name, typestore=_typestore())
-            for topic, name in types.items()
+            topic: writer.add_connection(f"/{topic}", name, typestore=_typestore()) for topic, name in types.items()
         }
 
     def image(self, stamp: int, image: Rgb) -> None:
@@ -50,9 +49,7 @@ class BagWriter:
 
     def _write(self, topic: str, stamp: int, *fields: Any) -> None:
         connection = self._connections[topic]
-        header = _message(
-            "std_msgs/msg/Header", _message("builtin_interfaces/msg/Time", *divmod(stamp, SECOND)), ""
-        )
+        header = _message("std_msgs/msg/Header", _message("builtin_interfaces/msg/Time", *divmod(stamp, SECOND)), "")
         message = _message(connection.msgtype, header, *fields)
         self._writer.write(connection, stamp, _typestore().serialize_cdr(message, connection.msgtype))
 
@@ -116,9 +113,7 @@ class Bag:
                 with Reader(file) as reader:
                     seen |= {c.topic for c in reader.connections if c.msgtype == kind and c.msgcount}
                     wanted = [
-                        c
-                        for c in reader.connections
-                        if c.msgtype == kind and f"/{c.topic}".endswith(f"/{topic}")
+                        c for c in reader.connections if c.msgtype == kind and f"/{c.topic}".endswith(f"/{topic}")
                     ]
                     for _, _, raw in reader.messages(wanted) if wanted else ():
                         count += 1
@@ -138,9 +133,7 @@ def find_bags(paths: Iterable[Path]) -> list[Bag]:
             raise BadInput(f"{path} does not exist. Give a bag, or a folder of bags from `reprise collect`.")
         folders: dict[Path, list[Path]] = {}
         for file in [path] if path.is_file() else path.rglob("*"):
-            if file.suffix in STORAGE_SUFFIXES and not any(
-                p.startswith(".") for p in file.relative_to(path).parts
-            ):
+            if file.suffix in STORAGE_SUFFIXES and not any(p.startswith(".") for p in file.relative_to(path).parts):
                 folders.setdefault(path if path.is_file() else file.parent, []).append(file)
         if not folders:
             raise BadInput(f"{path} holds no .mcap or .db3 file. Give a bag, or a folder of bags.")

@@ -73,9 +73,7 @@ def read_demonstrations(bags: Sequence[Bag]) -> Demonstrations:
         tracked = bars.track(gripping, description="Reading frames")
         episodes = [episode for bag, log in tracked for episode in _episodes(bag, log, rest, opened)]
     if not episodes:
-        raise BadInput(
-            "these bags hold no move from rest to rest with a camera frame at each end. Record some."
-        )
+        raise BadInput("these bags hold no move from rest to rest with a camera frame at each end. Record some.")
     return Demonstrations(logs[0].names, rest, opened, episodes)
 
 

@@ -21,9 +21,7 @@ def save_model(path: Path, kind: str, card: BaseModel, arrays: Mapping[str, np.n
     """Replace `path` in one step, so that a crash leaves the old file or the new one."""
     metadata = {"kind": kind, "format_version": str(FORMAT_VERSION), "card": card.model_dump_json()}
     partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(
-        safetensors.numpy.save({k: np.asarray(v, order="C") for k, v in arrays.items()}, metadata)
-    )
+    partial.write_bytes(safetensors.numpy.save({k: np.asarray(v, order="C") for k, v in arrays.items()}, metadata))
     partial.replace(path)
 
 
@@ -40,9 +38,7 @@ def read_model(path: Path, kind: str) -> tuple[str, dict[str, np.ndarray]]:
     if metadata.get("kind") != kind:
         raise BadInput(f"{path} holds a {metadata.get('kind', 'foreign')} model, not a {kind}. {remedy}")
     if (version := metadata.get("format_version")) != str(FORMAT_VERSION):
-        raise BadInput(
-            f"{path} has format version {version}; this release reads {FORMAT_VERSION}. Upgrade reprise."
-        )
+        raise BadInput(f"{path} has format version {version}; this release reads {FORMAT_VERSION}. Upgrade reprise.")
     if not all(np.isfinite(array).all() for array in arrays.values()):
         raise BadInput(f"{path} holds weights that are not finite. {remedy}")
     return metadata.get("card", ""), arrays
@@ -53,6 +49,4 @@ def load_model(path: Path, kind: str, card_type: type[Card]) -> tuple[Card, dict
     try:
         return card_type.model_validate_json(card), arrays
     except ValidationError as error:
-        raise BadInput(
-            f"{path} has a damaged card ({first_problem(error)}). Train the {kind} again."
-        ) from None
+        raise BadInput(f"{path} has a damaged card ({first_problem(error)}). Train the {kind} again.") from None

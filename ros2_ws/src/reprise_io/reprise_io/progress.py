@@ -7,6 +7,4 @@ console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_
 
 
 def progress_bars() -> Progress:
-    return Progress(
-        *Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn(), console=console
-    )
+    return Progress(*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn(), console=console)

@@ -63,9 +63,7 @@ def trajectory_message(trajectory: Trajectory | None, stamp: int) -> JointTrajec
         for time, row in zip(trajectory.times.tolist(), trajectory.positions.tolist(), strict=True):
             seconds, rest = divmod(round(time * SECOND), SECOND)
             message.points.append(
-                JointTrajectoryPoint(
-                    positions=array("d", row), time_from_start=Duration(sec=seconds, nanosec=rest)
-                )
+                JointTrajectoryPoint(positions=array("d", row), time_from_start=Duration(sec=seconds, nanosec=rest))
             )
     return message
 
@@ -74,13 +72,9 @@ def read_trajectory(message: JointTrajectory) -> Trajectory | None:
     if not message.points:
         return None
     if {len(point.positions) for point in message.points} != {len(message.joint_names)}:
-        raise BadInput(
-            f"a point does not have one position for each of the {len(message.joint_names)} joints"
-        )
+        raise BadInput(f"a point does not have one position for each of the {len(message.joint_names)} joints")
     times = np.array([nanoseconds(point.time_from_start) for point in message.points]) / SECOND
-    return Trajectory(
-        tuple(message.joint_names), times, np.array([point.positions for point in message.points])
-    )
+    return Trajectory(tuple(message.joint_names), times, np.array([point.positions for point in message.points]))
 
 
 def read_status(message: DiagnosticStatus) -> Status:

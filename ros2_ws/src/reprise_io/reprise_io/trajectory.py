@@ -29,11 +29,7 @@ class Trajectory:
         return cls(joints, PERIOD * np.arange(1, len(positions) + 1), positions)
 
     def as_json(self) -> dict[str, list]:
-        return {
-            "joints": list(self.joints),
-            "times": self.times.tolist(),
-            "positions": self.positions.tolist(),
-        }
+        return {"joints": list(self.joints), "times": self.times.tolist(), "positions": self.positions.tolist()}
 
 
 def timed(path: np.ndarray, speed: float, acceleration: float) -> np.ndarray:

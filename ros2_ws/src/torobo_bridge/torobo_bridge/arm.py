@@ -42,7 +42,8 @@ class Arm:
         self.settings = settings = settings or ArmSettings()
         self.urdf = ET.parse(settings.urdf).getroot()
         above = {_field(joint, "child", "link"): joint for joint in self.urdf.findall("joint")}
-        chain, link = [], settings.tool
+        chain: list[ET.Element] = []
+        link = settings.tool
         while link in above:
             chain.insert(0, above[link])
             link = _field(above[link], "parent", "link")
@@ -60,6 +61,10 @@ class Arm:
     def tool_poses(self, angles: np.ndarray) -> np.ndarray:
         """(n, 4, 4) poses of the tool in the table frame, for (n, joints) angles."""
         return self._frames(angles)[0]
+
+    def tool_distance(self, angles: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """How far apart the tool is, in m, between two sets of (n, joints) angles."""
+        return np.asarray(np.linalg.norm((self.tool_poses(angles) - self.tool_poses(others))[:, :3, 3], axis=1))
 
     def solve(self, poses: np.ndarray) -> np.ndarray:
         """Inverse kinematics: the (n, joints) angles, without the gripper, for (n, 4, 4) tool poses."""

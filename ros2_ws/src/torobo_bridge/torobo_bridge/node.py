@@ -35,15 +35,10 @@ class BridgeNode(Node):
         self.states.publish(ros.joint_message(self.arm.joints, position, stamp))
 
     def on_targets(self, message: JointState) -> None:
-        stamp, given = (
-            nanoseconds(message.header.stamp),
-            dict(zip(message.name, message.position, strict=False)),
-        )
+        stamp, given = (nanoseconds(message.header.stamp), dict(zip(message.name, message.position, strict=False)))
         if self.answered <= stamp <= self.now:
             self.answered = stamp
-            self.wanted = np.array(
-                [given.get(*held) for held in zip(self.arm.joints, self.safety.target, strict=True)]
-            )
+            self.wanted = np.array([given.get(*held) for held in zip(self.arm.joints, self.safety.target, strict=True)])
             self.on_answer()
 
     def target(self) -> np.ndarray:

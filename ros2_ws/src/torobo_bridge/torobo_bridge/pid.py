@@ -9,16 +9,12 @@ SERVO_PERIOD = 1 / 500
 
 class Pid:
     def __init__(self, arm: Arm) -> None:
-        self.kp, self.ki, self.kd = (
-            np.array(g, float) for g in (arm.settings.kp, arm.settings.ki, arm.settings.kd)
-        )
+        self.kp, self.ki, self.kd = (np.array(g, float) for g in (arm.settings.kp, arm.settings.ki, arm.settings.kd))
         self.limit = arm.effort[:-1]
         self.integral = np.zeros_like(self.kp)
         """In N·m."""
 
-    def torque(
-        self, target: np.ndarray, position: np.ndarray, velocity: np.ndarray, gravity: np.ndarray
-    ) -> np.ndarray:
+    def torque(self, target: np.ndarray, position: np.ndarray, velocity: np.ndarray, gravity: np.ndarray) -> np.ndarray:
         """Damping acts on the measured velocity, so a late or lost target gives no kick."""
         error = target - position
         wanted = gravity + self.kp * error + self.integral - self.kd * velocity

@@ -26,9 +26,7 @@ class Axis:
         """Each sample's offset from the fixation, and its width."""
         with torch.inference_mode(False):
             index = torch.arange(-self.before, self.after) + 0.5
-            return index * (
-                self.pitch + self.growth * index.abs() / 2
-            ), self.pitch + self.growth * index.abs()
+            return index * (self.pitch + self.growth * index.abs() / 2), self.pitch + self.growth * index.abs()
 
     def weights(self, centre: Tensor, extent: int) -> Tensor:
         """(batch, samples, extent) tent filters, as wide as the gaps so that the periphery does not alias."""
@@ -50,9 +48,7 @@ class Fovea:
     def reach(self) -> tuple[int, int, int, int]:
         """How many pixels it can see to the left, right, top and bottom of a fixation."""
         left, right, top, bottom = (
-            int(abs(axis.taps[0][end]) + axis.taps[1][end]) + 1
-            for axis in (self.columns, self.rows)
-            for end in (0, -1)
+            int(abs(axis.taps[0][end]) + axis.taps[1][end]) + 1 for axis in (self.columns, self.rows) for end in (0, -1)
         )
         return left, right, top, bottom
 
@@ -72,6 +68,4 @@ class Fovea:
         return rows.mT @ glimpses @ columns
 
     def _filters(self, at: Tensor, shape: torch.Size) -> tuple[Tensor, Tensor]:
-        return self.rows.weights(at[:, 1], shape[-2])[:, None], self.columns.weights(at[:, 0], shape[-1])[
-            :, None
-        ]
+        return self.rows.weights(at[:, 1], shape[-2])[:, None], self.columns.weights(at[:, 0], shape[-1])[:, None]

@@ -8,14 +8,18 @@ from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 
 from vwm_planner.model import PlannerModel
-from vwm_planner.perception import Percept, surprise
+from vwm_planner.perception import Holds, Percept, surprise
 from vwm_planner.retina import THING
 
 UNPICKABLE = 4.5
 """Nats of surprise beyond which no demonstration would pick there."""
+FREE = 2.5
+"""Nats of surprise under which a thing is plainly there for the picking."""
+DOUBTS = 2.5
+"""By how many times the expected error two sightings of one place may differ."""
 SURE = 0.5
 """The confidence from which a thing must be accounted for."""
-UNLIKE = -6.0
+UNLIKE = -15.0
 """The log odds below which two things are not taken for the same."""
 TURNED = 0.05
 """How little two grips must overlap for a thing to count as turned."""
@@ -27,25 +31,21 @@ class Unreachable(Exception):
 
 @dataclass(frozen=True)
 class Match:
-    """Pairs the things on the table with those in the goal. Each array has one entry a pair."""
+    """Pairs the things on the table with those in the goal. Each field has one entry a pair."""
 
-    here: np.ndarray
-    there: np.ndarray
+    here: Holds
+    there: Holds
+    glimpses: Tensor
+    """Of the things on the table."""
     in_place: np.ndarray
 
 
 def match(model: PlannerModel, now: Percept, goal: Percept) -> Match:
     """Say which thing is which. Among things that look alike, one that is already in place keeps its place."""
-    near = torch.cdist(now.at, goal.at) < model.bounds.tolerance
-    # One pixel can be a stack's top or the table behind it; the arm's pose tells them apart.
-    level = torch.cdist(now.poses[:, :-1], goal.poses[:, :-1]) < model.card.cell.stride
-    in_place = (near & level).numpy()
-
+    in_place = _coincide(now.things, goal.things, model.card.cell.stride)
     sure = np.add.outer(now.confidence.clip(max=1), goal.confidence.clip(max=1))
-    odds = model.likeness.odds(now.looks, goal.looks).numpy()
-    worth = np.where(
-        (odds + 3 * in_place > UNLIKE) & (sure > SURE), odds - UNLIKE + 3 * in_place + 20 * sure, 0
-    )
+    evidence = model.likeness.odds(now.looks, goal.looks).numpy() + 3 * in_place - UNLIKE
+    worth = np.where((evidence > 0) & (sure > SURE), evidence + 20 * sure, 0)
     here, there = linear_sum_assignment(worth, maximize=True)
     here, there = here[worth[here, there] > 0], there[worth[here, there] > 0]
 
@@ -53,7 +53,17 @@ def match(model: PlannerModel, now: Percept, goal: Percept) -> Match:
         raise Unreachable("the goal shows something that is not on the table")
     if (np.delete(now.confidence, here) > SURE).any():
         raise Unreachable("the table holds something that the goal does not show")
-    return Match(here, there, in_place[here, there])
+    return Match(now.things.take(here), goal.things.take(there), now.glimpses[here], in_place[here, there])
+
+
+def _coincide(some: Holds, others: Holds, stride: float) -> np.ndarray:
+    """Which of some things stand as which others do, for all that the model can tell."""
+    aim, reach = (DOUBTS * (some.doubt[:, None] + others.doubt)).unbind(2)
+    near = torch.cdist(some.at, others.at) / THING < aim.clamp(1 / 12, 1 / 4)
+    # One pixel can be a stack's top or the table behind it; the arm's pose tells them apart.
+    level = torch.cdist(some.poses[:, :-1], others.poses[:, :-1]) / stride < (aim + reach).clamp(0.3, 1.2)
+    aligned = some.grips.sqrt() @ others.grips.sqrt().T > TURNED
+    return (near & level & aligned).numpy()
 
 
 def unstack(model: PlannerModel, goal: Percept, at: Tensor) -> list[set[int]]:
@@ -63,18 +73,18 @@ def unstack(model: PlannerModel, goal: Percept, at: Tensor) -> list[set[int]]:
     in place before that other one is put down.
     """
     needs: list[set[int]] = [set() for _ in at]
-    scene, heat, left = goal.scene, goal.heat, set(range(len(at)))
-    free: set[int] = set()
-    lifted = None
-    while left:
-        surprises = surprise(heat.pick, at, THING // 5).tolist()
-        top = min(left, key=surprises.__getitem__)
-        uncovered = {thing for thing in left if surprises[thing] < UNPICKABLE or thing == top} - free
-        if lifted is not None:
-            needs[lifted] = uncovered
-        free |= uncovered
-        left.remove(lifted := top)
-        if left - free:
-            scene, _ = model.vision.lift(scene, at[[top]])
-            heat = model.prior(scene)
+    scene, left = goal.scene, list(range(len(at)))
+    surprises = surprise(goal.heat.pick, at, THING // 5)
+    while len(left) > 1:
+        left.remove(top := min(left, key=surprises.tolist().__getitem__))
+        if (surprises[left] < FREE).all():
+            break
+        scene, _ = model.vision.lift(scene, at[[top]])
+        before, surprises = surprises, surprise(model.prior(scene).pick, at, THING // 5)
+        likeliest = min(UNPICKABLE, float(surprises[left].min())) + FREE
+        needs[top] = {
+            thing
+            for thing in left
+            if before[thing] > FREE and surprises[thing] < min(likeliest, float(before[thing]) - 1)
+        }
     return needs

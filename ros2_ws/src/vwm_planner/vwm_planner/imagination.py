@@ -31,12 +31,7 @@ def draw_plan(model: PlannerModel, plan: Plan) -> Rgb:
         for at, colour in ((move.pick, PICK), (move.place, PLACE)):
             centre = [round(pixels * PANEL_WIDTH / frame_width) for pixels in at]
             cv2.circle(
-                before,
-                centre,
-                3 * THING * PANEL_WIDTH // (2 * retina.background.shape[1]),
-                colour,
-                1,
-                cv2.LINE_AA,
+                before, centre, 3 * THING * PANEL_WIDTH // (2 * retina.background.shape[1]), colour, 1, cv2.LINE_AA
             )
         carried, side = np.full_like(before, retina.table.flatten().numpy()), min(size)
         carried[:side, (PANEL_WIDTH - side) // 2 :][:, :side] = resized(

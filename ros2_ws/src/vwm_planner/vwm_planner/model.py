@@ -12,6 +12,7 @@ from reprise_io.errors import BadInput
 from reprise_io.images import Rgb
 from reprise_io.model_files import load_model, save_model
 from reprise_io.settings import Settings
+from reprise_io.trajectory import Trajectory, pick_and_place, timed
 from vwm_planner.networks.hand import Hand
 from vwm_planner.networks.likeness import Likeness
 from vwm_planner.networks.motor import Motor
@@ -56,8 +57,6 @@ class Cell(Settings):
 class Bounds(Settings):
     """Thresholds measured on held-out episodes."""
 
-    tolerance: float
-    """How far apart, in scene pixels, two sightings of one place can be."""
     usual_place: float
     """The surprise, in nats, that nearly all demonstrated places stay under."""
 
@@ -89,6 +88,12 @@ class PlannerModel(nn.Module):
         if not self.card.bounds:
             raise BadInput("this planner model is not fully trained. Run `reprise train planner` to its end.")
         return self.card.bounds
+
+    def trajectory(self, grasp: torch.Tensor, release: torch.Tensor) -> Trajectory:
+        """The motor LSTM's move between two poses, at the pace of the demonstrations."""
+        cell, paths = self.card.cell, self.motor(grasp[None], release[None])[0].double().numpy()
+        legs = [timed(path, cell.speed, cell.acceleration) for path in paths]
+        return Trajectory.from_ticks(cell.joints, pick_and_place(legs, cell.opened, cell.closed))
 
     def in_photo(self, at: torch.Tensor) -> tuple[int, int]:
         """A fixation, in the pixels of the camera's frames."""

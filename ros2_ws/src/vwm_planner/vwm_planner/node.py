@@ -153,9 +153,7 @@ class PlannerNode(Node):
             self.send(way)
         else:
             rest = ", ".join(f"{angle:.2f}" for angle in self.model.card.cell.rest)
-            self.conclude(
-                "failed", f"the arm is not at its rest pose ({rest}), and no known path leads there"
-            )
+            self.conclude("failed", f"the arm is not at its rest pose ({rest}), and no known path leads there")
 
     def send(self, trajectory: Trajectory | None) -> None:
         self.pending, self.heard = ros.trajectory_message(trajectory, time.time_ns()), False

@@ -1,6 +1,7 @@
 """What the model makes of one photo: the scene for VWM-1, and the things that draw its attention."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -18,18 +19,30 @@ FAINTEST = 0.05
 MOST_THINGS = 12
 
 
+class Holds(NamedTuple):
+    """How the hand would hold each of some things."""
+
+    at: Tensor
+    """(things, 2) fixations."""
+    poses: Tensor
+    """(things, joints)."""
+    grips: Tensor
+    """(things, bins): how well each wrist angle would suit."""
+    doubt: Tensor
+    """(things, 2): see `Sighting`."""
+
+    def take(self, index: np.ndarray | list[int]) -> "Holds":
+        return Holds(*(column[index] for column in self))
+
+
 @dataclass(frozen=True)
 class Percept:
     sharp: Tensor
     scene: Tensor
     heat: Heat
-    at: Tensor
-    """(things, 2) fixations."""
+    things: Holds
     confidence: np.ndarray
-    poses: Tensor
-    """(things, joints): how the hand would hold each."""
-    grips: Tensor
-    """(things, bins): how well each wrist angle would suit."""
+    glimpses: Tensor
     looks: Tensor
     """(things, code)."""
 
@@ -39,28 +52,24 @@ def perceive(model: PlannerModel, crop: Rgb) -> Percept:
     scene = to_scene(sharp)
     heat = model.prior(scene)
     centres, masses = peaks(heat.things[0].exp().numpy(), THING // 5, FAINTEST, MOST_THINGS)
-
-    at, kind = torch.from_numpy(centres), torch.full((len(centres),), hand.GRASP)
-    for _ in range(2):  # A saccade to each thing, and a small corrective one.
-        sighting = model.hand(hand.FOVEA.attend(sharp, to_sharp(at)), at, kind)
-        at = at + sighting.correction
+    # A saccade to each thing, and a small corrective one.
+    things = fixate(model, sharp, fixate(model, sharp, torch.from_numpy(centres)).at)
     # A faint peak on the flank of a strong one leads to the same thing.
-    repeats = (torch.cdist(at, at) < THING / 4).tril(-1).any(1)
-    poses = torch.column_stack(
-        [model.hand.angles(at, sighting.depth), model.hand.wrist_angle(sighting.wrist)]
-    )
-    looks = model.likeness(likeness.FOVEA.attend(sharp, to_sharp(at)))
-    keep = ~repeats
-    return Percept(
-        sharp,
-        scene,
-        heat,
-        at[keep],
-        masses[keep.numpy()],
-        poses[keep],
-        sighting.wrist[keep].softmax(1),
-        looks[keep],
-    )
+    distinct = np.flatnonzero(~(torch.cdist(things.at, things.at) < THING / 4).tril(-1).any(1))
+    things = things.take(distinct)
+    glimpses = likeness.FOVEA.attend(sharp, to_sharp(things.at))
+    return Percept(sharp, scene, heat, things, masses[distinct], glimpses, model.likeness(glimpses))
+
+
+def fixate(
+    model: PlannerModel, sharp: Tensor, at: Tensor, question: int = hand.GRASP, carried: Tensor | None = None
+) -> Holds:
+    """Ask the hand network about some fixations. Other questions than `GRASP` need a glimpse of the thing meant."""
+    features = model.hand.look(hand.FOVEA.attend(sharp, to_sharp(at)), at)
+    sighting = model.hand.read(features if carried is None else features + model.hand.know(carried), question)
+    centre = at + sighting.correction
+    poses = torch.column_stack([model.hand.angles(centre, sighting.depth), model.hand.wrist_angle(sighting.wrist)])
+    return Holds(centre, poses, sighting.wrist.softmax(1), sighting.doubt)
 
 
 def surprise(log_heat: Tensor, at: Tensor, radius: int) -> Tensor:

@@ -9,12 +9,12 @@ from torch import Tensor
 
 from reprise_io.errors import BadInput
 from reprise_io.images import Rgb
-from reprise_io.trajectory import Trajectory, pick_and_place, timed
-from vwm_planner.goal import Unreachable, match
+from reprise_io.trajectory import Trajectory
+from vwm_planner.goal import Match, Unreachable, match
 from vwm_planner.model import PlannerModel
 from vwm_planner.networks import hand
-from vwm_planner.perception import Percept, perceive
-from vwm_planner.retina import THING, to_sharp
+from vwm_planner.perception import Holds, Percept, fixate, perceive
+from vwm_planner.retina import THING
 from vwm_planner.search import Search, Step
 
 PATIENCE = 3
@@ -56,40 +56,27 @@ class Planner:
         pairs = match(self.model, now, self.goal)
         if pairs.in_place.all():
             return Plan((), now, ())
-        for thing in np.flatnonzero(~pairs.in_place):
-            self._require_known(
-                now.at[pairs.here[thing]], now.poses[pairs.here[thing]], "something on the table is"
-            )
-            self._require_known(
-                self.goal.at[pairs.there[thing]],
-                self.goal.poses[pairs.there[thing]],
-                "the goal has something",
-            )
+        astray = np.flatnonzero(~pairs.in_place)
+        self._require_known(pairs.here.take(astray), "something on the table is")
+        self._require_known(pairs.there.take(astray), "the goal has something")
         steps = Search(self.model, now, self.goal, pairs).best_chain()
 
         self._setbacks += len(steps) >= self._last_length
         self._last_length = len(steps)
         if self._setbacks > PATIENCE:
             raise Unreachable(f"{self._setbacks} moves brought the goal no nearer")
-        poses, moves = now.poses[pairs.here], []
+        poses = pairs.here.poses.clone()
+        moves: list[Move] = []
         for step in steps:
             grasp = poses[step.thing].clone()
-            # Putting a thing in its place is grasping it in the goal photo, played backwards.
-            poses[step.thing] = (
-                self.release_pose(now, step.place, grasp)
-                if step.parks
-                else self.goal.poses[pairs.there[step.thing]]
-            )
-            self._require_known(step.place[0], poses[step.thing], "a free spot is")
+            poses[step.thing] = self._release(now, pairs, step, grasp, comes_first=not moves)
             pick, place = (self.model.in_photo(at[0]) for at in (step.pick, step.place))
-            moves.append(Move(pick, place, step.parks, self.trajectory(grasp, poses[step.thing])))
+            moves.append(Move(pick, place, step.parks, self.model.trajectory(grasp, poses[step.thing])))
         return Plan(tuple(moves), now, steps)
 
     def _see(self, photo: Rgb, what: str) -> Percept:
         if photo.ndim != 3 or photo.shape[2] != 3 or photo.dtype != np.uint8:
-            raise BadInput(
-                f"{what} is {photo.dtype} of shape {photo.shape}. Give (height, width, 3) RGB bytes."
-            )
+            raise BadInput(f"{what} is {photo.dtype} of shape {photo.shape}. Give (height, width, 3) RGB bytes.")
         try:
             crop, strangeness = self.model.retina.steady(photo)
         except BadInput as error:
@@ -98,21 +85,27 @@ class Planner:
             raise Unreachable(f"{what} does not show the view that the model was trained on")
         return perceive(self.model, crop)
 
-    def release_pose(self, now: Percept, at: Tensor, grasp: Tensor) -> Tensor:
-        """How to let go at a fixation where nothing is yet, without turning the wrist."""
-        view = hand.FOVEA.attend(now.sharp, to_sharp(at))
-        depth = self.model.hand(view, at, torch.tensor([hand.RELEASE])).depth
-        return torch.cat([self.model.hand.angles(at, depth)[0], grasp[-1:]])
+    def _release(self, now: Percept, pairs: Match, step: Step, grasp: Tensor, comes_first: bool) -> Tensor:
+        """The pose in which to let go."""
+        carried = pairs.glimpses[[step.thing]]
+        if step.parks:
+            release = fixate(self.model, now.sharp, step.place, hand.RELEASE, carried)
+            release.poses[0, -1] = grasp[-1]
+        else:
+            # Putting a thing in its place is grasping it in the goal photo, played backwards.
+            release = fixate(self.model, self.goal.sharp, step.place, hand.RECOGNISE, carried)
+            if comes_first and (step.pick - step.place).norm() > THING:
+                # The goal may hide much of it, while its support is now in full view: each counts as it is sure.
+                direct = fixate(self.model, now.sharp, release.at, hand.RELEASE, carried)
+                if (direct.poses - release.poses)[0, :-1].norm() < 1.5 * self.model.card.cell.stride:
+                    share = 1 / (1 + (direct.doubt.sum() / release.doubt.sum()) ** 2)
+                    release.poses[0, :-1].lerp_(direct.poses[0, :-1], share)
+        self._require_known(release, "the place for a thing is")
+        return release.poses[0]
 
-    def trajectory(self, grasp: Tensor, release: Tensor) -> Trajectory:
-        cell = self.model.card.cell
-        paths = self.model.motor(grasp[None], release[None])[0].double().numpy()
-        legs = [timed(path, cell.speed, cell.acceleration) for path in paths]
-        return Trajectory.from_ticks(cell.joints, pick_and_place(legs, cell.opened, cell.closed))
-
-    def _require_known(self, at: Tensor, pose: Tensor, subject: str) -> None:
-        cell = self.model.card.cell
-        outside = -cv2.pointPolygonTest(np.array(cell.hull, np.float32), at.tolist(), measureDist=True)
-        beyond = np.maximum(cell.lower - pose.numpy(), pose.numpy() - cell.upper).max()
+    def _require_known(self, holds: Holds, subject: str) -> None:
+        cell, hull = self.model.card.cell, np.array(self.model.card.cell.hull, np.float32)
+        outside = max(-cv2.pointPolygonTest(hull, at, measureDist=True) for at in holds.at.tolist())
+        beyond = np.maximum(cell.lower - holds.poses.numpy(), holds.poses.numpy() - cell.upper).max()
         if outside > THING / 2 or beyond > cell.stride:
             raise Unreachable(f"{subject} beyond where the demonstrations reached")

@@ -43,9 +43,9 @@ class Retina:
         """`background` is the whole empty view at the sharp scale; `crop` is left, top, width and height in it."""
         self.background, self.crop = background, crop
         self.empty_table = self._cropped(background, np.eye(2, 3))
-        self.table = torch.tensor(
-            np.median(self.empty_table.reshape(-1, 3), 0).clip(40), dtype=torch.float32
-        )[:, None, None]
+        self.table = torch.tensor(np.median(self.empty_table.reshape(-1, 3), 0).clip(40), dtype=torch.float32)[
+            :, None, None
+        ]
 
         # A nudge of the camera is measured at the background's strongest edges.
         grey = _grey(background)
@@ -71,13 +71,10 @@ class Retina:
         for _ in range(8):  # Gauss-Newton, with weights that let objects hide some landmarks.
             x, y = (self._landmarks @ self._turn(nudge).T + self._middle + nudge[:2]).T.astype(np.float32)
             error = (
-                cv2.remap(grey, x[None], y[None], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]
-                - self._shades
+                cv2.remap(grey, x[None], y[None], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0] - self._shades
             )
             weighted = self._slopes.T / (1 + (error / (2 + 2 * np.median(np.abs(error)))) ** 2) ** 2
-            nudge -= np.linalg.solve(
-                weighted @ self._slopes + 100 * np.eye(4), weighted @ error + 100 * nudge
-            )
+            nudge -= np.linalg.solve(weighted @ self._slopes + 100 * np.eye(4), weighted @ error + 100 * nudge)
 
         turn, middle = self._turn(nudge), 2 * self._middle + 0.5
         sharp = self._cropped(frame, np.column_stack([turn, middle + 2 * nudge[:2] - turn @ middle]))
@@ -91,15 +88,7 @@ class Retina:
 
     def picture(self, signal: Tensor) -> Rgb:
         """The inverse of `signal`."""
-        return (
-            ((signal + 0.5) * (2 * self.table))
-            .round()
-            .clamp(0, 255)
-            .byte()
-            .movedim(-3, -1)
-            .contiguous()
-            .numpy()
-        )
+        return ((signal + 0.5) * (2 * self.table)).round().clamp(0, 255).byte().movedim(-3, -1).contiguous().numpy()
 
     def _turn(self, nudge: np.ndarray) -> np.ndarray:
         zoom, roll = nudge[2:] / self._middle[0]
@@ -110,15 +99,12 @@ class Retina:
         shifted = np.column_stack([warp[:, :2], warp @ [left, top, 1]])
         flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
         return np.asarray(
-            cv2.warpAffine(frame, shifted, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE),
-            np.uint8,
+            cv2.warpAffine(frame, shifted, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE), np.uint8
         )
 
 
 def _grey(frame: Rgb) -> np.ndarray:
     """Half size, and blurred enough that a nudge of a few pixels is within an edge's width."""
     even = frame[: len(frame) // 2 * 2, : frame.shape[1] // 2 * 2]
-    half = cv2.resize(
-        cv2.cvtColor(even, cv2.COLOR_RGB2GRAY), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA
-    )
+    half = cv2.resize(cv2.cvtColor(even, cv2.COLOR_RGB2GRAY), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return cv2.GaussianBlur(half.astype(np.float32), (0, 0), 1.2)

@@ -16,9 +16,7 @@ def retreat(move: Trajectory, position: np.ndarray) -> Trajectory | None:
     """
     rows, opened = move.positions, move.positions[:, -1].max()
     carrying = rows[:, -1] < HOLDING * opened
-    gaps = np.where(
-        carrying == (position[-1] < HOLDING * opened), np.abs(rows - position)[:, :-1].max(1), np.inf
-    )
+    gaps = np.where(carrying == (position[-1] < HOLDING * opened), np.abs(rows - position)[:, :-1].max(1), np.inf)
     if gaps[here := int(gaps.argmin())] > ON_PATH:
         return None
     way = rows[here:] if not carrying[here:].any() else rows[here::-1]

@@ -68,10 +68,10 @@ class Chain:
 class Search:
     def __init__(self, model: PlannerModel, now: Percept, goal: Percept, pairs: Match) -> None:
         self.model, self.goal = model, goal
-        self.spots = goal.at[pairs.there]
+        self.spots = pairs.there.at
         self.needs = unstack(model, goal, self.spots)
         where = tuple(IN_PLACE if placed else UNMOVED for placed in pairs.in_place)
-        self.start = Chain(now.scene, lambda _: now.heat, now.at[pairs.here], where)
+        self.start = Chain(now.scene, lambda _: now.heat, pairs.here.at, where)
 
     def best_chain(self) -> tuple[Step, ...]:
         tie, seen = count(), set()
@@ -85,9 +85,7 @@ class Search:
                     return chain.steps
                 seen.add(chain.where)
                 for option, cost in self._options(chain):
-                    heapq.heappush(
-                        queue, (self._energy(_after(chain.where, *option), cost), -next(tie), chain, option)
-                    )
+                    heapq.heappush(queue, (self._energy(_after(chain.where, *option), cost), -next(tie), chain, option))
             elif move is not None and _after(chain.where, *move) not in seen:
                 imagined += 1
                 if longer := self._imagine(chain, *move):
@@ -107,9 +105,7 @@ class Search:
     def _options(self, chain: Chain) -> list[tuple[tuple[int, bool], float]]:
         """Which thing to move, whether to park it, and the least that the longer chain can cost."""
         unsettled, options = self._unsettled(chain.where), []
-        for thing in (
-            (surprise(chain.heat.pick, chain.at, THING // 5) < UNPICKABLE).nonzero().flatten().tolist()
-        ):
+        for thing in (surprise(chain.heat.pick, chain.at, THING // 5) < UNPICKABLE).nonzero().flatten().tolist():
             if chain.where[thing] != PARKED:
                 options.append(((thing, True), chain.cost + 1))
             if thing in unsettled and not self.needs[thing] & unsettled:

@@ -13,7 +13,7 @@ Bags = Annotated[list[Path], Argument(help="Bags, or folders of bags.")]
 Out = Annotated[Path, Option(help="The model file to write.")]
 Config = Annotated[Path | None, Option(help="A YAML file of training settings.")]
 
-train = Typer(help="Learn a model from bags alone.", no_args_is_help=True)
+train = Typer(help="Learn a model from bags alone.")
 
 
 def collect(
@@ -53,16 +53,10 @@ def planner(bags: Bags, out: Out, config: Config = None, seed: Seed = 0, as_json
     failed = failed_marks(card.report)
     lines = [f"Wrote {out}, from {card.moves} moves. On the moves that were held out:"]
     for name, (limit, meaning) in PASS_MARKS.items():
-        lines.append(
-            f"  {'FAIL' if name in failed else 'ok  '} {card.report[name]:.3f} (at most {limit}) {meaning}"
-        )
-    lines.append(
-        "It is not fit to run. Record more moves, and train again." if failed else "It is fit to run."
-    )
+        lines.append(f"  {'FAIL' if name in failed else 'ok  '} {card.report[name]:.3f} (at most {limit}) {meaning}")
+    lines.append("It is not fit to run. Record more moves, and train again." if failed else "It is fit to run.")
     options.show(
-        as_json,
-        {"model": str(out), "moves": card.moves, "fit": not failed, "report": card.report},
-        "\n".join(lines),
+        as_json, {"model": str(out), "moves": card.moves, "fit": not failed, "report": card.report}, "\n".join(lines)
     )
 
 
@@ -74,10 +68,7 @@ def controller(bags: Bags, out: Out, config: Config = None, seed: Seed = 0, as_j
     from reprise_io.bags import find_bags
     from reprise_io.settings import read_settings
 
-    found, settings = (
-        find_bags(bags),
-        read_settings(config, TrainingSettings) if config else TrainingSettings(),
-    )
+    found, settings = (find_bags(bags), read_settings(config, TrainingSettings) if config else TrainingSettings())
     _prepare(out)
     model = train_controller(found, settings, seed)
     model.save(out)

@@ -5,23 +5,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from reprise_bringup.commands import options
-from reprise_bringup.commands.options import (
-    BlockSize,
-    ControllerFile,
-    Json,
-    Look,
-    PlannerFile,
-    Scenes,
-    Seed,
-    ViewFile,
-)
+from reprise_bringup.commands.options import BlockSize, ControllerFile, Json, Look, PlannerFile, Scenes, Seed, ViewFile
 from reprise_io.errors import BadInput
 
 
 def evaluate(
     suite: Annotated[
-        str | None,
-        Argument(help="tower3, textured, lighting, tall, rearrange, shapes, disturbed or impossible."),
+        str | None, Argument(help="tower3, textured, lighting, tall, rearrange, shapes, disturbed or impossible.")
     ] = None,
     trials: Annotated[int, Option(min=1, max=100_000)] = 20,
     seed: Seed = 0,
@@ -57,9 +47,7 @@ def evaluate(
     options.show(
         as_json,
         result,
-        "{successes} of {trials} succeeded. The median first plan took {plan_ms_median:.0f} ms.".format(
-            **result
-        ),
+        "{successes} of {trials} succeeded. The median first plan took {plan_ms_median:.0f} ms.".format(**result),
     )
 
 
@@ -87,17 +75,14 @@ def bench(
     cv2.setNumThreads(1)
     results, lines = {}, []
     if name != "plan":
-        results["controller"] = bench_controller(controller)
+        results["controller"] = bench_controller(controller, seed)
     if name != "controller":
         results["plan"] = bench_plan(planner, trials, seed)
     for benchmark, result in results.items():
         ours = result["ours_ms"]
         lines.append(f"{benchmark}: {ours:.3g} ms")
         lines += [
-            f"  {peer}: {ms:.4g} ms, {ms / ours:.0f} times as long"
-            for peer, ms in result["baselines_ms"].items()
+            f"  {peer}: {ms:.4g} ms, {ms / ours:.0f} times as long" for peer, ms in result["baselines_ms"].items()
         ]
-        lines += [
-            f"  {key}: {value}" for key, value in result.items() if key not in ("ours_ms", "baselines_ms")
-        ]
+        lines += [f"  {key}: {value}" for key, value in result.items() if key not in ("ours_ms", "baselines_ms")]
     options.show(as_json, results, "\n".join(lines))

@@ -46,9 +46,7 @@ def demo(
     console.print("Drawing the report.")
     report = write_report(out, trial, diary)
     outcome = "; ".join(trial.faults) or f"The goal stands, after {trial.moves} moves"
-    options.show(
-        as_json, summary([trial]) | trial.as_json() | {"report": str(report)}, f"{outcome}. See {report}"
-    )
+    options.show(as_json, summary([trial]) | trial.as_json() | {"report": str(report)}, f"{outcome}. See {report}")
     raise Exit(1 if trial.faults else 0)
 
 
@@ -70,9 +68,7 @@ def up(
     if where != "sim":
         raise BadInput(f"there is no back end {where!r}. This release has only sim.")
     table: Overrides = {"sim": {"scenes": str(scenes.resolve())}} if scenes else {}
-    nodes = read_nodes(
-        read_settings(config, Overrides) if config else {}, table, options.models(planner, controller)
-    )
+    nodes = read_nodes(read_settings(config, Overrides) if config else {}, table, options.models(planner, controller))
     domain = options.users_domain()
     with Stack(nodes, domain) as stack:
         with Client(domain, stack.check) as client:
@@ -83,9 +79,7 @@ def up(
             time.sleep(0.2)
 
 
-def goal(
-    image: Annotated[Path, Argument(help="A photo of how the table should look.")], as_json: Json = False
-) -> None:
+def goal(image: Annotated[Path, Argument(help="A photo of how the table should look.")], as_json: Json = False) -> None:
     """Send a goal photo to a running stack, and wait for the result. Ctrl-C cancels it."""
     from reprise_bringup.client import Client
     from reprise_io.images import read_photo
@@ -94,11 +88,7 @@ def goal(
     with Client(options.users_domain()) as client:
         client.connect()
         verdict = client.pursue(photo, _narrate)
-    result = {
-        "status": verdict.state,
-        "reason": verdict.reason,
-        "moves": int(verdict.details.get("moves", 0)),
-    }
+    result = {"status": verdict.state, "reason": verdict.reason, "moves": int(verdict.details.get("moves", 0))}
     options.show(as_json, result, ": ".join(filter(None, (verdict.state, verdict.reason))))
     raise Exit(0 if verdict.state == "reached" else 1)
 
@@ -139,8 +129,7 @@ def plan(
         for move in found.moves
     ]
     lines = [
-        f"{n}. pick at {m.pick}, {'park' if m.parks else 'place'} at {m.place}"
-        for n, m in enumerate(found.moves, 1)
+        f"{n}. pick at {m.pick}, {'park' if m.parks else 'place'} at {m.place}" for n, m in enumerate(found.moves, 1)
     ]
     options.show(
         as_json,

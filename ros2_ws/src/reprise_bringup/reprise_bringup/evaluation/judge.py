@@ -3,24 +3,23 @@
 from collections import deque
 from math import degrees, dist
 
-from torobo_bridge.sim.protocol import Reply
-from torobo_bridge.sim.scene import SPACING, Block, Layout, Place, Scene, places
+from torobo_bridge.sim.scene import SPACING, Block, Layout, Place, Scene, Snapshot, places
 
 HORIZONTAL, VERTICAL, BAR_YAW = 0.010, 0.005, 10
 SETTLE_SECONDS = 2
 SECONDS_A_MOVE = 30
 
 
-def faults(scene: Scene, end: Reply) -> list[str]:
+def faults(scene: Scene, truth: Snapshot, supports: dict[str, list[str | None]]) -> list[str]:
     """Every way in which the table differs from the goal; none if the goal stands."""
     wanted, found = places(scene.blocks, scene.goal), []
-    if differing := wanted.keys() ^ end.truth.blocks.keys():
+    if differing := wanted.keys() ^ truth.blocks.keys():
         return [f"{name} is in only one of the start and the goal" for name in sorted(differing)]
     for name, place in wanted.items():
-        state = end.truth.blocks[name]
+        state = truth.blocks[name]
         across, up = dist(state.centre[:2], place.centre[:2]), abs(state.centre[2] - place.centre[2])
         turn = abs((degrees(state.yaw - place.yaw) + 90) % 180 - 90)
-        if end.supports[name] != [place.support]:
+        if supports[name] != [place.support]:
             found.append(f"{name} does not rest on {place.support or 'the table'}")
         elif across > HORIZONTAL or up > VERTICAL:
             found.append(f"{name} is {1000 * across:.1f} mm across and {1000 * up:.1f} mm up from its place")
@@ -44,7 +43,7 @@ def fewest_moves(blocks: dict[str, Block], start: Layout, goal: Layout) -> int:
 
     done = frozenset(filter(is_right, old))
     queue = deque([(frozenset(old) - done, done, 0)])
-    seen = set()
+    seen: set[tuple[frozenset[str], frozenset[str]]] = set()
     while True:
         unmoved, done, moves = queue.popleft()
         if len(done) == len(old):
@@ -55,8 +54,7 @@ def fewest_moves(blocks: dict[str, Block], start: Layout, goal: Layout) -> int:
                 fits = support in done and all(old[other].support != support for other in others)
             else:
                 fits = all(
-                    dist(old[other].centre[:2], new[name].centre[:2]) >= SPACING - HORIZONTAL
-                    for other in others
+                    dist(old[other].centre[:2], new[name].centre[:2]) >= SPACING - HORIZONTAL for other in others
                 )
             for state in {(others, done), (others, done | {name} if fits else done)} - seen:
                 seen.add(state)

@@ -29,13 +29,8 @@ def goal_photo(task: Task, view: View) -> Rgb:
     studio().reset(task.scene.blocks, task.scene.goal)
     solids = studio().solids()
     if task.photo == "elsewhere":
-        turn = {
-            "azimuth": view.azimuth + rng.choice([-1, 1]) * rng.uniform(10, 30),
-            "elevation": rng.uniform(25, 65),
-        }
-        return Camera(view.model_copy(update=turn | {"table": tuple(rng.uniform(0.3, 0.8, 3))})).photo(
-            solids, rng
-        )
+        turn = {"azimuth": view.azimuth + rng.choice([-1, 1]) * rng.uniform(10, 30), "elevation": rng.uniform(25, 65)}
+        return Camera(view.model_copy(update=turn | {"table": tuple(rng.uniform(0.3, 0.8, 3))})).photo(solids, rng)
     if task.photo == "true":
         return Camera(view).photo(solids, rng)
     photo = Camera(view, nudge=tuple(rng.uniform(-0.01, 0.01, 3))).photo(solids, rng)

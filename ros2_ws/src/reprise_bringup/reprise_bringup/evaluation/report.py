@@ -17,7 +17,7 @@ from reprise_io.images import Rgb, write_photo
 from reprise_io.panels import PANELS, first_move
 from torobo_bridge.sim.camera import Camera, View
 
-SPECTATOR = View(distance=2, azimuth=38, elevation=22, aim=(0.3, 0, 0.36), span=1.25, width=480, height=400)
+SPECTATOR = View(distance=2, azimuth=38, elevation=22, aim=(0.33, -0.05, 0.36), span=1.25, width=480, height=400)
 FRAME_MS = 60
 MOST_FRAMES = 240
 
@@ -37,10 +37,8 @@ def write_report(folder: Path, trial: Trial, diary: Diary) -> Path:
             panels["What happened"] = happened
         moves.append({title: _png(panel) for title, panel in panels.items()})
 
-    errors = [(times, _tool_error(wanted, actual)) for times, wanted, actual in diary.tracking()]
-    template = Environment(loader=PackageLoader("reprise_bringup", "."), autoescape=True).get_template(
-        "report.html"
-    )
+    errors = [(times, 1000 * studio().arm.tool_distance(wanted, actual)) for times, wanted, actual in diary.tracking()]
+    template = Environment(loader=PackageLoader("reprise_bringup", "."), autoescape=True).get_template("report.html")
     page = template.render(
         trial=trial,
         goal=_png(trial.goal),
@@ -61,18 +59,12 @@ def _animation(trial: Trial) -> bytes:
     for snapshot in film[:: 1 + len(film) // MOST_FRAMES]:
         studio().restore(snapshot)
         frames.append(Image.fromarray(camera.photo(studio().solids())))
-        frames[-1].paste(inset, (SPECTATOR.width - inset.width - 8, 8))
+        frames[-1].paste(inset, (8, 8))
     # With one palette for all frames, each stores only what changed.
-    both = Image.fromarray(np.vstack([frames[0], frames[-1]]))
-    palette = both.quantize(255, Image.Quantize.MAXCOVERAGE)
+    both = Image.fromarray(np.vstack([np.array(frames[0]), np.array(frames[-1])]))
+    palette = both.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=3)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     return _saved(first, "GIF", save_all=True, append_images=rest, duration=FRAME_MS, loop=0)
-
-
-def _tool_error(wanted: np.ndarray, actual: np.ndarray) -> np.ndarray:
-    """In mm."""
-    one, other = (studio().arm.tool_poses(angles)[:, :3, 3] for angles in (wanted, actual))
-    return np.asarray(1000 * np.linalg.norm(one - other, axis=1))
 
 
 def _plot(errors: list[tuple[np.ndarray, np.ndarray]]) -> str:

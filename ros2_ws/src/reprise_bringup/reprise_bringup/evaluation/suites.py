@@ -36,9 +36,7 @@ Draw = Callable[[Generator, float], Task]
 def _blocks(rng: Generator, count: int, size: float) -> dict[str, Block]:
     hues = rng.permutation(layouts.UNSEEN.hues)
     return {
-        name: Block(
-            colour=layouts.colour(rng, hue, rng.uniform(0.6, 0.95), rng.uniform(0.65, 0.95)), size=size
-        )
+        name: Block(colour=layouts.colour(rng, hue, rng.uniform(0.6, 0.95), rng.uniform(0.65, 0.95)), size=size)
         for name, hue in zip("abcde"[:count], hues, strict=False)
     }
 
@@ -58,10 +56,7 @@ def textured(rng: Generator, size: float) -> Task:
     plain = _blocks(rng, 3, size).items()
     return _tower(
         rng,
-        {
-            name: block.model_copy(update={"texture": str(rng.choice(layouts.UNSEEN.textures))})
-            for name, block in plain
-        },
+        {name: block.model_copy(update={"texture": str(rng.choice(layouts.UNSEEN.textures))}) for name, block in plain},
     )
 
 
@@ -120,11 +115,7 @@ def one_block_short(rng: Generator, size: float) -> Task:
     scene = _tower(rng, _blocks(rng, 4, size)).scene
     [tower], absent = scene.goal, rng.integers(4)
     start = [stack for index, stack in enumerate(scene.start) if index != absent]
-    goal = (
-        [tower.model_copy(update={"stack": tower.stack[:3]})]
-        if absent < 3 and rng.random() < 0.5
-        else [tower]
-    )
+    goal = [tower.model_copy(update={"stack": tower.stack[:3]})] if absent < 3 and rng.random() < 0.5 else [tower]
     return Task(scene.model_copy(update={"start": start, "goal": goal}), feasible=False)
 
 
@@ -136,9 +127,7 @@ def other_blocks(rng: Generator, size: float) -> Task:
     """The right table, with a tower of blocks that are all strangers to it."""
     blocks = _blocks(rng, 5, size)
     here, there = ({name: blocks[name] for name in names} for names in ("abc", "de"))
-    scene = Scene(
-        name="", blocks=blocks, start=_tower(rng, here).scene.start, goal=_tower(rng, there).scene.goal
-    )
+    scene = Scene(name="", blocks=blocks, start=_tower(rng, here).scene.start, goal=_tower(rng, there).scene.goal)
     return Task(scene, feasible=False)
 
 
@@ -166,10 +155,7 @@ def draw_tasks(suite: str, trials: int, seed: int, view: View, size: float) -> l
             with suppress(layouts.TableFull):
                 task = draw(rng, size)
                 scene = task.scene.model_copy(update={"name": f"{suite}-{seed}-{trial}"})
-                if all(
-                    camera.shares_seen(scene.blocks, side).min() > LEAST_SEEN
-                    for side in (scene.start, scene.goal)
-                ):
+                if all(camera.shares_seen(scene.blocks, side).min() > LEAST_SEEN for side in (scene.start, scene.goal)):
                     break
         tasks.append(replace(task, scene=scene, seed=int(rng.integers(2**31))))
     return tasks

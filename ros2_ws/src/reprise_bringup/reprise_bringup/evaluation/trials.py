@@ -40,14 +40,14 @@ class Trial:
         return int(self.verdict.details["moves"])
 
     @property
+    def misplaced(self) -> list[str]:
+        return judge.faults(self.task.scene, self.end.truth, self.end.supports)
+
+    @property
     def faults(self) -> list[str]:
         scene, reached = self.task.scene, self.verdict.state == "reached"
         if not self.task.feasible:
-            return (
-                []
-                if self.verdict.state == "failed" and self.verdict.reason
-                else ["the planner did not refuse"]
-            )
+            return [] if self.verdict.state == "failed" and self.verdict.reason else ["the planner did not refuse"]
         found = [] if reached else [f"the planner said {self.verdict.state}: {self.verdict.reason}"]
         allowed = judge.allowed_moves(scene.blocks, self.end.disturbed or scene.start, scene.goal)
         if self.end.disturbed and self.task.disturbance:
@@ -56,7 +56,7 @@ class Trial:
             found.append(f"it took {self.moves} moves, and {allowed} are allowed")
         if self.end.seconds - judge.SETTLE_SECONDS > judge.SECONDS_A_MOVE * max(1, self.moves):
             found.append(f"it took {self.end.seconds:.0f} s")
-        return found + judge.faults(scene, self.end)
+        return found + self.misplaced
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -74,10 +74,7 @@ def summary(trials: list[Trial]) -> dict[str, Any]:
     return {
         "trials": len(trials),
         "successes": sum(not trial.faults for trial in trials),
-        "false_reached": sum(
-            t.verdict.state == "reached" and bool(judge.faults(t.task.scene, t.end) or not t.task.feasible)
-            for t in trials
-        ),
+        "false_reached": sum(t.verdict.state == "reached" and bool(t.misplaced or not t.task.feasible) for t in trials),
         "plan_ms_median": median(float(trial.verdict.details["plan_ms"]) for trial in trials),
         "runs": [trial.as_json() for trial in trials],
     }
@@ -95,9 +92,7 @@ class Rig:
         client.connect(STARTUP)
         client.wait(self._requests.get_subscription_count, "the sim node to listen", STARTUP)
 
-    def run(
-        self, task: Task, film: bool = False, on_change: Callable[[Status], None] = lambda _: None
-    ) -> Trial:
+    def run(self, task: Task, film: bool = False, on_change: Callable[[Status], None] = lambda _: None) -> Trial:
         scene, goal = task.scene, goal_photo(task, self.view)
         setup = Setup(
             blocks=scene.blocks,

@@ -21,7 +21,7 @@ class View(Settings):
     distance: Annotated[float, Field(ge=0.5, le=5)] = 1.3
     azimuth: Annotated[float, Field(ge=-60, le=60)] = 0
     """Degrees round the table; 0 faces the arm."""
-    elevation: Annotated[float, Field(ge=10, le=80)] = 45
+    elevation: Annotated[float, Field(ge=10, le=80)] = 35
     aim: tuple[float, float, float] = (0.42, 0, 0.09)
     span: Annotated[float, Field(gt=0.1, le=3)] = 0.8
     """The width that the frame covers at `aim`, in m. With `distance` it sets the lens."""
@@ -57,9 +57,7 @@ class Camera:
         self._rays = rays @ (mount * knock).as_matrix().T
 
         grain = raycast.WOOD if self._realistic else raycast.PLAIN
-        self._table = np.array(
-            [(TABLE_CENTRE, np.eye(3), TABLE_HALF, False, view.table, grain)], raycast.SOLID
-        )
+        self._table = np.array([(TABLE_CENTRE, np.eye(3), TABLE_HALF, False, view.table, grain)], raycast.SOLID)
 
     def photo(self, solids: np.ndarray, rng: np.random.Generator | None = None) -> Rgb:
         """The table with `solids` on it. Without `rng` the sensor is perfect."""

@@ -1,5 +1,6 @@
 """The scripted demonstrator: it shuffles and stacks random blocks under real physics, and records bags."""
 
+from itertools import pairwise
 from math import dist, pi, radians
 from pathlib import Path
 
@@ -40,7 +41,7 @@ class Demonstrator:
         with write_bag(path) as bag:
             self._follow(bag, np.tile(self.arm.rest, (10, 1)))
             bag.image(self._stamp, self.camera.photo(self.world.solids(), rng))
-            for before, after in zip(scenes, scenes[1:], strict=False):
+            for before, after in pairwise(scenes):
                 self._follow(bag, script.move(self.arm, *self._hands(before, after, rng)))
                 bag.image(self._stamp, self.camera.photo(self.world.solids(), rng))
             self._follow(bag, np.tile(self.arm.rest, (10, 1)))
@@ -90,7 +91,7 @@ class Demonstrator:
                 continue
             if not self._is_fine(blocks, scenes[0]):
                 continue
-            untouched, tidiness = set(blocks), rng.choice([0, 0.3, 0.7])
+            untouched, tidiness = set(blocks), rng.choice([0.1, 0.4, 0.7])
             for _ in range(20 * moves):
                 try:
                     name, layout = _draw_move(rng, blocks, scenes[-1], untouched, tidiness)
@@ -103,7 +104,7 @@ class Demonstrator:
                     return blocks, scenes
 
     def _draw_blocks(self, rng: Generator) -> dict[str, Block]:
-        assorted, textured = self.assorted and rng.random() < 0.4, rng.random() < 0.3
+        assorted, textured = self.assorted and rng.random() < 0.6, rng.random() < 0.25
         blocks = {}
         for name in "abcde"[: rng.choice([2, 3, 4, 5], p=[0.05, 0.2, 0.3, 0.45])]:
             saturation = rng.uniform(0.5, 1) if rng.random() < 0.85 else rng.uniform(0, 0.5)
@@ -128,9 +129,7 @@ def _draw_move(
     stacks = sorted((stack.model_copy(deep=True) for stack in layout), key=lambda stack: len(stack.stack))
     destination: Stack | None = stacks[-1] if len(stacks) > 1 and rng.random() < tidiness else None
     # Training only learns of a block that the hand has touched, so stacks with untouched ones go first.
-    appeal = np.array(
-        [(stack is not destination) * (1 + 3 * len(untouched & set(stack.stack))) for stack in stacks]
-    )
+    appeal = np.array([(stack is not destination) * (1 + 3 * len(untouched & set(stack.stack))) for stack in stacks])
     source = stacks[rng.choice(len(stacks), p=appeal / appeal.sum())]
     others = [stack for stack in stacks if dist(stack.at, source.at) > 0]
     if not destination and others and rng.random() < 0.4:

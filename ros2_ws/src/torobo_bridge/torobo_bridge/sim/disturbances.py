@@ -38,7 +38,7 @@ def standing(world: World) -> Layout:
     truth, supports = world.snapshot().blocks, world.supports()
     stacks: dict[str, Stack] = {}
     for name in sorted(truth, key=lambda name: truth[name].centre[2]):
-        below = next((stacks[other] for other in supports[name] if other in stacks), None)
-        stacks[name] = below or Stack(at=truth[name].centre[:2], yaw=degrees(truth[name].yaw), stack=[])
-        stacks[name].stack.append(name)
+        if below := next((stacks[other] for other in supports[name] if other in stacks), None):
+            below.stack.append(name)
+        stacks[name] = below or Stack(at=truth[name].centre[:2], yaw=degrees(truth[name].yaw), stack=[name])
     return [stack for name, stack in stacks.items() if stack.stack[0] == name]

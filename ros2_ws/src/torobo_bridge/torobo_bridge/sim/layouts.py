@@ -56,9 +56,7 @@ def free_stack(
     for attempt in range(200):
         radius, y = rng.uniform(REACH[0] - margin, REACH[1] + margin), rng.uniform(-sideways, sideways)
         if behind and others and attempt < 50:
-            y = float(
-                np.clip(others[rng.integers(len(others))].at[1] + rng.normal(0, 0.03), -sideways, sideways)
-            )
+            y = float(np.clip(others[rng.integers(len(others))].at[1] + rng.normal(0, 0.03), -sideways, sideways))
         at = sqrt(radius**2 - y**2), y
         if all(dist(at, other.at) >= gap for other in others):
             return Stack(at=at, yaw=rng.uniform(-90, 90), stack=names)

@@ -41,11 +41,7 @@ def _dot(a: Vector, b: Vector) -> float:
 
 @compiled
 def _along(start: Vector, direction: Vector, distance: float) -> Vector:
-    return (
-        start[0] + distance * direction[0],
-        start[1] + distance * direction[1],
-        start[2] + distance * direction[2],
-    )
+    return (start[0] + distance * direction[0], start[1] + distance * direction[1], start[2] + distance * direction[2])
 
 
 @compiled
@@ -172,10 +168,7 @@ def _pixel(solids: np.ndarray, eye: Vector, rays: np.ndarray, row: int, column: 
     total, count = (0.0, 0.0, 0.0), SUBSAMPLES**2
     for sample in range(count):
         # A sheared grid: no two samples share a row or a column, so upright edges get every grey level.
-        across, down = (
-            (sample + 0.5) / count,
-            (sample % SUBSAMPLES * SUBSAMPLES + sample // SUBSAMPLES + 0.5) / count,
-        )
+        across, down = ((sample + 0.5) / count, (sample % SUBSAMPLES * SUBSAMPLES + sample // SUBSAMPLES + 0.5) / count)
         ray = _along((0.0, 0.0, 0.0), rays[row, column], 1 - across - down)
         ray = _along(_along(ray, rays[row, column + 1], across), rays[row + 1, column], down)
         total = _along(total, _colour(solids, eye, ray, shadows), 1 / count)
@@ -188,9 +181,7 @@ def shares_seen(solids: np.ndarray, eye: Vector, rays: np.ndarray) -> np.ndarray
     seen, outline = np.zeros(len(solids)), np.zeros(len(solids))
     for row in range(rays.shape[0]):
         for column in range(rays.shape[1]):
-            ray = _along(
-                (0.0, 0.0, 0.0), rays[row, column], 1 / np.sqrt(_dot(rays[row, column], rays[row, column]))
-            )
+            ray = _along((0.0, 0.0, 0.0), rays[row, column], 1 / np.sqrt(_dot(rays[row, column], rays[row, column])))
             which = _nearest(solids, eye, ray)[0]
             if which >= 0:
                 seen[which] += 1

@@ -32,9 +32,7 @@ class Hand(NamedTuple):
         """The least twisted grip on a block that looks the same every `symmetry` rad."""
         x, y, z = centre
         azimuth = np.arctan2(y, x)
-        return cls(
-            azimuth, np.hypot(x, y), z - GRIP_DEPTH, (yaw - azimuth + symmetry / 2) % symmetry - symmetry / 2
-        )
+        return cls(azimuth, np.hypot(x, y), z - GRIP_DEPTH, (yaw - azimuth + symmetry / 2) % symmetry - symmetry / 2)
 
     def raised(self) -> "Hand":
         return self._replace(height=TRAVEL_HEIGHT)
@@ -78,16 +76,15 @@ def _angles(arm: Arm, hands: np.ndarray) -> np.ndarray:
 
 def wander(arm: Arm, rng: np.random.Generator, seconds: float) -> np.ndarray:
     """Free motion of every joint, between random poses that keep the tool well above the table."""
-    legs, pose = [], arm.rest[:-1]
+    legs: list[np.ndarray] = []
+    pose = arm.rest[:-1]
     while sum(map(len, legs)) * PERIOD < seconds:
         wanted = arm.rest[:-1] + rng.normal(0, 0.6, len(pose))
         path = np.linspace(pose, wanted.clip(arm.lower[:-1] + 0.2, arm.upper[:-1] - 0.2), 12)
         if arm.tool_poses(path)[:, 2, 3].min() > 0.15:
             pace = rng.uniform(0.3, 1)
             legs.append(
-                np.pad(
-                    timed(path, pace * SPEED, pace * ACCELERATION), ((0, rng.integers(20)), (0, 0)), "edge"
-                )
+                np.pad(timed(path, pace * SPEED, pace * ACCELERATION), ((0, int(rng.integers(20))), (0, 0)), "edge")
             )
             pose = path[-1]
     angles = np.vstack(legs)

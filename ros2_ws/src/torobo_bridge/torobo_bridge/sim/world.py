@@ -37,9 +37,7 @@ class World:
             shape: dict = {"shapeType": pb.GEOM_BOX, "halfExtents": block.half_extents}
             if block.shape == "cylinder":
                 shape = {"shapeType": pb.GEOM_CYLINDER, "radius": block.size / 2, "height": block.size}
-            self._bodies[name] = self._body(
-                8 * DENSITY * np.prod(block.half_extents), shape, place.centre, place.yaw
-            )
+            self._bodies[name] = self._body(8 * DENSITY * np.prod(block.half_extents), shape, place.centre, place.yaw)
         self.pid = Pid(self.arm)
         self.jammed = False
         """While it is set the fingers stay open, so that a grasp misses."""
@@ -65,31 +63,23 @@ class World:
         for goal in self._target[:-1] + RAMP * (target - self._target)[:-1]:
             position, velocity, *_ = zip(*self._sim.getJointStates(self._robot, driven), strict=True)
             torque = self.pid.torque(goal, np.array(position), np.array(velocity), gravity)
-            self._sim.setJointMotorControlArray(
-                self._robot, driven, pb.TORQUE_CONTROL, forces=torque.tolist()
-            )
+            self._sim.setJointMotorControlArray(self._robot, driven, pb.TORQUE_CONTROL, forces=torque.tolist())
             self._sim.stepSimulation()
         self._target = target
 
-    def inverse_dynamics(
-        self, position: np.ndarray, velocity: np.ndarray, acceleration: np.ndarray
-    ) -> np.ndarray:
+    def inverse_dynamics(self, position: np.ndarray, velocity: np.ndarray, acceleration: np.ndarray) -> np.ndarray:
         """The torques that the empty-handed arm needs for a motion. No argument includes the gripper."""
         motion = ([*values.tolist(), 0.0, 0.0] for values in (position, velocity, acceleration))
         return np.array(self._sim.calculateInverseDynamics(self._robot, *motion)[: len(position)])
 
     def supports(self) -> dict[str, list[str | None]]:
         """What bears each block's weight: other blocks by name, and None for the table."""
-        names: dict[int, str | None] = {self._table: None} | {
-            body: name for name, body in self._bodies.items()
-        }
+        names: dict[int, str | None] = {self._table: None} | {body: name for name, body in self._bodies.items()}
         found = {}
         for name, body in self._bodies.items():
             contacts = self._sim.getContactPoints(body)
             below = {
-                other
-                for _, _, other, _, _, _, _, normal, _, force, *_ in contacts
-                if normal[2] > 0.7 and force > 0
+                other for _, _, other, _, _, _, _, normal, _, force, *_ in contacts if normal[2] > 0.7 and force > 0
             }
             found[name] = [names[other] for other in sorted(below) if other in names]
         return found
@@ -118,23 +108,12 @@ class World:
             for name, state in self.snapshot().blocks.items()
         ]
         for _, link, kind, size, _, offset, twist, colour, *_ in self._sim.getVisualShapeData(self._robot):
-            frame = (
-                self._sim.getLinkState(self._robot, link, 0, 1)[4:6]
-                if link >= 0
-                else ((0, 0, 0), (0, 0, 0, 1))
-            )
+            frame = self._sim.getLinkState(self._robot, link, 0, 1)[4:6] if link >= 0 else ((0, 0, 0), (0, 0, 0, 1))
             centre, turn = pb.multiplyTransforms(*frame, offset, twist)
             is_round = kind == pb.GEOM_CYLINDER
             half = (size[1], size[1], size[0] / 2) if is_round else np.divide(size, 2)
             rows.append(
-                (
-                    centre,
-                    np.reshape(pb.getMatrixFromQuaternion(turn), (3, 3)),
-                    half,
-                    is_round,
-                    colour[:3],
-                    PLAIN,
-                )
+                (centre, np.reshape(pb.getMatrixFromQuaternion(turn), (3, 3)), half, is_round, colour[:3], PLAIN)
             )
         return np.array(rows, SOLID)
 
@@ -151,9 +130,7 @@ class World:
         robot = self._robot = self._sim.loadURDF(
             str(self.arm.settings.urdf), useFixedBase=True, flags=pb.URDF_USE_INERTIA_FROM_FILE
         )
-        index = {
-            self._sim.getJointInfo(robot, j)[1].decode(): j for j in range(self._sim.getNumJoints(robot))
-        }
+        index = {self._sim.getJointInfo(robot, j)[1].decode(): j for j in range(self._sim.getNumJoints(robot))}
         self._joints = [index[name] for name in self.arm.joints]
         [(self._mimic, self._ratio)] = [
             (index[joint.attrib["name"]], float(mimic.attrib["multiplier"]))
@@ -172,7 +149,5 @@ class World:
             self._sim.changeDynamics(robot, finger, lateralFriction=1.0)
 
     def _pose_arm(self, positions: np.ndarray) -> None:
-        for joint, value in zip(
-            [*self._joints, self._mimic], [*positions, self._ratio * positions[-1]], strict=True
-        ):
+        for joint, value in zip([*self._joints, self._mimic], [*positions, self._ratio * positions[-1]], strict=True):
             self._sim.resetJointState(self._robot, joint, value)

@@ -1,5 +1,6 @@
 """What each network is taught: a course draws a batch from the lessons, and returns its loss."""
 
+import itertools
 from collections.abc import Callable
 
 import numpy as np
@@ -10,7 +11,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy,
 from visual_attention.fovea import Fovea
 from vwm_planner.learning.augment import degraded, jitter, palettes, patches, recoloured, uniform
 from vwm_planner.learning.lessons import Lessons
-from vwm_planner.learning.scenes import Scenes, gather_scenes, shrunk
+from vwm_planner.learning.scenes import gather_scenes, shrunk
 from vwm_planner.model import PlannerModel
 from vwm_planner.networks import hand, likeness, vision
 from vwm_planner.networks.prior import coordinates
@@ -47,9 +48,7 @@ def imagination_error(model: PlannerModel, scenes: np.ndarray, moves: np.ndarray
         else:
             imagined = model.vision.put(before, local, carried, empty)
         # What changed at the move's other end is not this step's doing.
-        x, y = (
-            torch.arange(n) - (local + other - look)[:, k, None] for k, n in enumerate(before.shape[:1:-1])
-        )
+        x, y = (torch.arange(n) - (local + other - look)[:, k, None] for k, n in enumerate(before.shape[:1:-1]))
         errors.append((imagined - after) * (x[:, None, None] ** 2 + y[:, None, :, None] ** 2 > THING**2))
     return torch.cat(errors)
 
@@ -71,7 +70,7 @@ def vision_course(model: PlannerModel, lessons: Lessons) -> Loss:
 
 
 def prior_course(model: PlannerModel, lessons: Lessons) -> Loss:
-    scenes: Scenes = gather_scenes(model, lessons, held_out=False)
+    scenes = gather_scenes(model, lessons)
     count = 12
 
     def loss() -> Tensor:
@@ -85,9 +84,9 @@ def prior_course(model: PlannerModel, lessons: Lessons) -> Loss:
             + (2 * shift / size)[..., None, None]
         )
         layers = torch.cat([images, tensor(batch.known)[:, None]], 1)
-        images, known = grid_sample(
-            layers, grid.permute(0, 2, 3, 1), padding_mode="border", align_corners=False
-        ).split(3, 1)
+        images, known = grid_sample(layers, grid.permute(0, 2, 3, 1), padding_mode="border", align_corners=False).split(
+            3, 1
+        )
         images = degraded(recoloured(images, palettes(count)))
         with _half_precision:
             heat = model.prior(images, grid)
@@ -96,8 +95,7 @@ def prior_course(model: PlannerModel, lessons: Lessons) -> Loss:
             """Summed over the points that are there, each blurred by a pixel."""
             at = (tensor(points) - (size - 1) / 2 - shift[:, None]) / zoom[:, None] + (size - 1) / 2
             x, y = (
-                (-((torch.arange(int(n)) - at[..., k, None].nan_to_num()) ** 2)).softmax(2)
-                for k, n in enumerate(size)
+                (-((torch.arange(int(n)) - at[..., k, None].nan_to_num()) ** 2)).softmax(2) for k, n in enumerate(size)
             )
             return (((y @ log_heat) * x).sum(2) * ~at[..., 0].isnan()).sum()
 
@@ -105,80 +103,79 @@ def prior_course(model: PlannerModel, lessons: Lessons) -> Loss:
         things = (known[:, 0] * heat.things.clamp(max=8).exp()).sum() - likelihood(
             known[:, 0] * heat.things, batch.things
         )
-        return (
-            things - likelihood(heat.pick, batch.picks) - likelihood(heat.place, batch.places) / 2
-        ) / count
+        return (things - likelihood(heat.pick, batch.picks) - likelihood(heat.place, batch.places) / 2) / count
 
     return loss
 
 
 def hand_course(model: PlannerModel, lessons: Lessons) -> Loss:
-    sights, moves = _taught(lessons.sights), _taught(lessons.moves)
-    # A stay can last many frames; each is drawn alike.
+    sights, moves, network = _taught(lessons.sights), _taught(lessons.moves), model.hand
+    # A long stay shows much the same thing in every frame, so its frames count for less.
     _, stay, lengths = np.unique(sights["stay"], return_inverse=True, return_counts=True)
-    chances = torch.from_numpy(np.cumsum(1 / lengths[stay]) / len(lengths))
+    chances = torch.from_numpy(np.cumsum(lengths[stay] ** -0.5))
     ends = lessons.paths[~lessons.moves["held_out"]][:, 1, [0, -1]]
+    by_object = lessons.moves[np.argsort(lessons.moves["object"], kind="stable")]
+    any_move_of = _chooser(by_object, "object")
 
     def examples(grasps: int, releases: int) -> tuple[Tensor, ...]:
-        seen = sights[torch.searchsorted(chances[:-1], torch.rand(grasps, dtype=torch.double)).numpy()]
+        seen = sights[torch.searchsorted(chances[:-1], chances[-1] * torch.rand(grasps, dtype=torch.double)).numpy()]
         # Played backwards, a move releases where it grasped, into the frame that followed it.
         move, end = (torch.randint(n, (releases,)).numpy() for n in (len(moves), 2))
         frames = np.append(seen["frame"], moves["frame"][move] + 1 - end)
         centre = tensor(np.vstack([seen["at"], moves["at"][move, end]]))
         pose = tensor(np.vstack([lessons.poses[seen["stay"]], ends[move, end]]))
-        kind = torch.tensor([hand.GRASP] * grasps + [hand.RELEASE] * releases)
-        astray = jitter(len(kind), 1.0) * (kind == hand.GRASP)[:, None]
-        return (
-            glimpses(model.retina, lessons.frames, frames, centre + astray, hand.FOVEA),
-            centre,
-            astray,
-            kind,
-            pose,
-        )
+        astray = jitter(len(frames), 1.3)
+        view = glimpses(model.retina, lessons.frames, frames, centre + astray, hand.FOVEA)
+        # Whatever is about to be picked is in full view.
+        picked = any_move_of(np.append(seen["object"], moves["object"][move]))
+        at = tensor(picked["at"][:, 0]) + jitter(len(frames), 0.3)
+        carried = glimpses(model.retina, lessons.frames, picked["frame"], at, likeness.FOVEA)
+        return view, carried, centre, astray, pose, torch.arange(len(frames)) < grasps
 
     # A glimpse costs more to cut out than to learn from, so each waits in a pool, and serves in a few palettes.
-    pool = [torch.cat(column) for column in zip(*(examples(112, 16) for _ in range(32)), strict=True)]
+    pool = [torch.cat(column) for column in zip(*(examples(104, 24) for _ in range(32)), strict=True)]
+    steps = itertools.count()
 
     def loss() -> Tensor:
-        fresh, batch = torch.randperm(len(pool[0]))[:80].split([16, 64])
-        for column, rows in zip(pool, examples(14, 2), strict=True):
-            column[fresh] = rows
-        view, centre, astray, kind, pose = (column[batch] for column in pool)
-        view = degraded(recoloured(view, palettes(len(view))))
+        if next(steps) % 5 == 0:
+            fresh = torch.randperm(len(pool[0]))[:64]
+            for column, rows in zip(pool, examples(52, 12), strict=True):
+                column[fresh] = rows
+        batch = torch.randint(len(pool[0]), (64,))
+        view, carried, centre, astray, pose, there = (column[batch] for column in pool)
+        view, carried = (degraded(recoloured(images, palettes(len(batch)))) for images in (view, carried))
         with _half_precision:
-            sighting = model.hand(view, centre + astray, kind)
-        reach = (model.hand.angles(centre, sighting.depth) - pose[:, :-1]).norm(
-            dim=1
-        ) / model.card.cell.stride
+            features, known = network.look(view, centre + astray), network.know(carried)
+
+        # Where a thing is, ask with and without knowing it. Where none is, ask how to release it.
+        question = torch.cat(
+            [torch.where(there, hand.RECOGNISE, hand.RELEASE), torch.full((int(there.sum()),), hand.GRASP)]
+        )
+        sighting = network.read(torch.cat([features + known, features[there]]), question)
+        centre, astray, pose, there = (torch.cat([column, column[there]]) for column in (centre, astray, pose, there))
         aim = (sighting.correction + astray).norm(dim=1) / THING
-        twist = cross_entropy(sighting.wrist, model.hand.wrist_code(pose[:, -1]), reduction="none")
-        return (reach + (kind == hand.GRASP) * (3 * aim + 0.1 * twist)).mean()
+        reach = (network.angles(centre, sighting.depth) - pose[:, :-1]).norm(dim=1) / model.card.cell.stride
+        twist = cross_entropy(sighting.wrist, network.wrist_code(pose[:, -1]), reduction="none")
+        errors = torch.stack([aim, reach], 1).detach()
+        humility = (errors / sighting.doubt + sighting.doubt.log()).sum(1)  # Least where doubt is the mean error.
+        return (reach + 3 * aim + 0.1 * there * twist + 0.02 * humility).mean()
 
     return loss
 
 
 def likeness_course(model: PlannerModel, lessons: Lessons) -> Loss:
     sights = _taught(lessons.sights)
-    by_object = sights[np.argsort(sights["object"], kind="stable")]
-
-    def any_alike(table: np.ndarray, key: str, like: np.ndarray) -> np.ndarray:
-        first, stop = (np.searchsorted(keys[key], like[key], side) for side in ("left", "right"))
-        return table[first + (torch.rand(len(like)).numpy() * (stop - first)).astype(int)]
-
-    keys = {"frame": sights["frame"].copy(), "object": by_object["object"].copy()}
+    any_in_frame = _chooser(sights, "frame")
+    any_sight_of = _chooser(sights[np.argsort(sights["object"], kind="stable")], "object")
     count = 24
 
     def loss() -> Tensor:
         # Two objects of one frame, then both again at other times, all in one palette.
         one = _draw(sights, count)
-        first = np.append(one, any_alike(sights, "frame", one))
-        both = np.append(first, any_alike(by_object, "object", first))
+        first = np.append(one, any_in_frame(one["frame"]))
+        both = np.append(first, any_sight_of(first["object"]))
         view = glimpses(
-            model.retina,
-            lessons.frames,
-            both["frame"],
-            tensor(both["at"]) + jitter(len(both), 0.6),
-            likeness.FOVEA,
+            model.retina, lessons.frames, both["frame"], tensor(both["at"]) + jitter(len(both), 0.6), likeness.FOVEA
         )
         odds = model.likeness.odds(
             *model.likeness(degraded(recoloured(view, palettes(count).repeat(4, 1, 1)))).chunk(2)
@@ -214,3 +211,14 @@ def _taught(table: np.ndarray) -> np.ndarray:
 
 def _draw(table: np.ndarray, count: int) -> np.ndarray:
     return table[torch.randint(len(table), (count,)).numpy()]
+
+
+def _chooser(table: np.ndarray, key: str) -> Callable[[np.ndarray], np.ndarray]:
+    """For a table sorted by `key`: a function that draws one row for each value of that key."""
+    keys = table[key].copy()
+
+    def choose(values: np.ndarray) -> np.ndarray:
+        first, stop = keys.searchsorted(values, "left"), keys.searchsorted(values, "right")
+        return table[first + (torch.rand(len(values)).numpy() * (stop - first)).astype(int)]
+
+    return choose

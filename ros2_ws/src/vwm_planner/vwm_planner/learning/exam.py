@@ -34,15 +34,16 @@ def examine(model: PlannerModel, lessons: Lessons) -> tuple[Bounds, dict[str, fl
     frames = np.union1d(moves["frame"], moves["frame"] + 1)
     percepts = {frame: perceive(model, lessons.frames[frame]) for frame in frames}
 
-    missed, aims, reaches, looks = [], [], [], defaultdict(dict)  # type: ignore[var-annotated]
+    missed, aims, reaches = [], [], []
+    looks: dict[int, dict[int, torch.Tensor]] = defaultdict(dict)
     for sight in lessons.sights[np.isin(lessons.sights["frame"], frames)]:
         percept = percepts[sight["frame"]]
-        gaps = (percept.at - tensor(sight["at"])).norm(dim=1)
+        gaps = (percept.things.at - tensor(sight["at"])).norm(dim=1)
         missed.append(not (gaps < THING / 4).any())
         if not missed[-1]:
             thing = gaps.argmin()
             aims.append(float(gaps[thing]))
-            reaches.append(float((percept.poses[thing] - tensor(lessons.poses[sight["stay"]]))[:-1].norm()))
+            reaches.append(float((percept.things.poses[thing] - tensor(lessons.poses[sight["stay"]]))[:-1].norm()))
             looks[sight["frame"]][sight["object"]] = percept.looks[thing]
 
     mistaken, places = [], []
@@ -55,9 +56,7 @@ def examine(model: PlannerModel, lessons: Lessons) -> tuple[Bounds, dict[str, fl
         lifted, _ = model.vision.lift(percepts[move["frame"]].scene, pick)
         places.append(float(surprise(model.prior(lifted).place, place, 1)))
 
-    scenes = np.array(
-        [*(shrunk(lessons.frames[frame]) for frame in frames), shrunk(model.retina.empty_table)]
-    )
+    scenes = np.array([*(shrunk(lessons.frames[frame]) for frame in frames), shrunk(model.retina.empty_table)])
     renumbered = apart(moves)
     renumbered["frame"] = np.searchsorted(frames, renumbered["frame"])
     aim = float(np.percentile(aims or [THING], 95))
@@ -68,4 +67,4 @@ def examine(model: PlannerModel, lessons: Lessons) -> tuple[Bounds, dict[str, fl
         "mistaken": float(np.mean(mistaken or [True])),
         "image_error": float(imagination_error(model, scenes, renumbered, vary=False).square().mean().sqrt()),
     }
-    return Bounds(tolerance=max(0.1 * THING, 2 * aim), usual_place=float(np.percentile(places, 97))), report
+    return Bounds(usual_place=float(np.percentile(places, 97))), report

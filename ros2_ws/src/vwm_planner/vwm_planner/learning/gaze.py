@@ -47,7 +47,7 @@ def find_gaze(frames: Iterable[Sequence[Rgb]], poses: np.ndarray) -> Gaze:
     guess = features[clear] @ _robust_fit(features[clear].mean(1), spots.mean(1), size)
     swapped = np.abs(guess - spots).sum((1, 2)) > np.abs(guess - spots[:, ::-1]).sum((1, 2))
     spots[swapped] = spots[swapped, ::-1]
-    return Gaze(features @ _robust_fit(np.vstack(features[clear]), np.vstack(spots), size), size)
+    return Gaze(features @ _robust_fit(np.concatenate(features[clear]), np.concatenate(spots), size), size)
 
 
 def _robust_fit(features: np.ndarray, pixels: np.ndarray, size: float) -> np.ndarray:

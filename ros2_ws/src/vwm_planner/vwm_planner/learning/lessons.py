@@ -52,11 +52,7 @@ class Lessons:
 def prepare_lessons(shown: Demonstrations, held_out: float) -> tuple[Lessons, Cell, Rgb]:
     """The lessons, the facts of the cell, and the empty view."""
     moves = [move for episode in shown.episodes for move in episode]
-    photos = [
-        photo
-        for episode in shown.episodes
-        for photo in (episode[0].before, *(move.after for move in episode))
-    ]
+    photos = [photo for episode in shown.episodes for photo in (episode[0].before, *(move.after for move in episode))]
     if len(sizes := {photo.shape[1::-1] for photo in photos}) != 1:
         raise BadInput(
             f"these bags have {len(sizes)} sizes of camera frame at rest, not one. Train on one camera's bags."
@@ -68,10 +64,8 @@ def prepare_lessons(shown: Demonstrations, held_out: float) -> tuple[Lessons, Ce
     frames, strangeness = np.empty((len(photos), *retina.empty_table.shape), np.uint8), np.empty(len(photos))
     for index, photo in enumerate(photos):
         frames[index], strangeness[index] = retina.steady(photo)
-    stride = _stride(np.vstack(at), np.vstack(poses))
-    table, sights, stays = _follow_objects(
-        [len(episode) for episode in shown.episodes], at, poses, stride, held_out
-    )
+    stride = _stride(np.concatenate(at), np.concatenate(poses))
+    table, sights, stays = _follow_objects([len(episode) for episode in shown.episodes], at, poses, stride, held_out)
 
     narrowest = float(np.percentile([move.width for move in moves], 2))
     cell = Cell(
@@ -85,7 +79,7 @@ def prepare_lessons(shown: Demonstrations, held_out: float) -> tuple[Lessons, Ce
         acceleration=float(np.median([move.acceleration for move in moves])),
         lower=tuple(poses.min((0, 1))),
         upper=tuple(poses.max((0, 1))),
-        hull=cv2.convexHull(np.vstack(at))[:, 0].tolist(),
+        hull=cv2.convexHull(np.concatenate(at))[:, 0].tolist(),
         stride=stride,
         strangeness=float(np.percentile(strangeness, 99)) + 0.2,
     )
@@ -101,10 +95,7 @@ def _survey(moves: list[Move], photos: list[Rgb], poses: np.ndarray) -> tuple[Re
 
     small = SURVEY_WIDTH, round(SURVEY_WIDTH * height / width)
     reference = resized(empty, *small)
-    pairs = (
-        [expose_like(resized(photo, *small), reference) for photo in (move.before, move.after)]
-        for move in moves
-    )
+    pairs = ([expose_like(resized(photo, *small), reference) for photo in (move.before, move.after)] for move in moves)
     gaze = find_gaze(pairs, poses[..., :-1])
 
     sharp = np.round(np.multiply(small, 2 * THING / gaze.size)).astype(int)
@@ -122,8 +113,7 @@ def _stride(at: np.ndarray, poses: np.ndarray) -> float:
     one, other = KDTree(at).query_pairs(3 * THING, output_type="ndarray").T
     pixels = np.linalg.norm(at[one] - at[other], axis=1).clip(1e-6)
     return float(
-        THING
-        * np.percentile((np.linalg.norm(poses[one] - poses[other], axis=1) / pixels)[pixels > THING / 2], 5)
+        THING * np.percentile((np.linalg.norm(poses[one] - poses[other], axis=1) / pixels)[pixels > THING / 2], 5)
     )
 
 
@@ -134,7 +124,8 @@ def _follow_objects(
 
     Returns the moves, the sights and each stay's pose.
     """
-    moves, sights, stays = [], [], []
+    moves, sights = [], []
+    stays: list[np.ndarray] = []
     start = done = objects = 0
     first_held_out = int((1 - held_out) * (sum(lengths) + len(lengths))) - 2
     for length in lengths:
@@ -155,9 +146,7 @@ def _follow_objects(
             standing.append((thing, frame + 1, place, release))
             moves.append((frame, (pick, place), thing, frame >= first_held_out))
         for thing, since, spot, pose, until in ended + [(*stay, start + length) for stay in standing]:
-            sights += [
-                (frame, spot, thing, len(stays), frame > first_held_out) for frame in range(since, until + 1)
-            ]
+            sights += [(frame, spot, thing, len(stays), frame > first_held_out) for frame in range(since, until + 1)]
             stays.append(pose)
         start, done = start + length + 1, done + length
     return (

@@ -3,7 +3,7 @@
 The search asks the prior about imagined scenes, so the prior has to know what those look like.
 """
 
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, fields
 from itertools import count
 
@@ -33,7 +33,7 @@ class Scenes:
 
     @property
     def weights(self) -> torch.Tensor:
-        """Half of a batch is real, although two in three scenes are imagined."""
+        """Three in four scenes are imagined, but two in five that are drawn are real."""
         return torch.from_numpy(1.0 + self.real)
 
     def take(self, index: np.ndarray) -> "Scenes":
@@ -44,40 +44,68 @@ def shrunk(sharp: Rgb) -> Rgb:
     return np.asarray(cv2.resize(sharp, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
 
 
+Row = tuple[Rgb, int, np.ndarray, list, list]
+"""An image, the frame that it stands for, its things, and some picks and places that would do in it."""
+
+
 @torch.no_grad()
-def gather_scenes(model: PlannerModel, lessons: Lessons, held_out: bool) -> Scenes:
-    """Every move can be played backwards: where it placed can be picked next, and where it picked is a place."""
-    moves, sights = lessons.moves[lessons.moves["held_out"] == held_out], lessons.sights
-    leaving = {int(move["frame"]): move for move in moves}
-    starts = np.searchsorted(sights["frame"], np.arange(len(lessons.frames) + 1))
-    rows: list[tuple[Rgb, np.ndarray, np.ndarray, list, list, bool]] = []
-    known = _known(model, lessons, leaving)
-
-    def add(image: Rgb, frame: int, real: bool, lifted: int = -1) -> None:
-        nearby = [(leaving[frame - back], back) for back in (0, 1) if frame - back in leaving]
-        seen = sights[starts[frame] : starts[frame + 1]]
-        picks = [move["at"][back] for move, back in nearby if move["object"] != lifted]
-        places = (
-            list(leaving[frame]["at"]) if lifted >= 0 else [move["at"][1 - back] for move, back in nearby]
-        )
-        rows.append((image, known[frame], seen["at"][seen["object"] != lifted], picks, places, real))
-
-    for frame in known:
-        add(shrunk(lessons.frames[frame]), frame, real=True)
-    dream = torch.empty(0)
-    for step, (frame, move) in enumerate(leaving.items()):
-        if step % DAYDREAM == 0 or frame - 1 not in leaving:
-            dream = model.retina.signal(shrunk(lessons.frames[frame])[None])
-        pick, place = torch.from_numpy(move["at"].copy()).split(1)
-        dream, carried = model.vision.lift(dream, pick)
-        add(model.retina.picture(dream[0]), frame, real=False, lifted=move["object"])
-        dream = model.vision.put(dream, place, carried)
-        add(model.retina.picture(dream[0]), frame + 1, real=False)
-
-    images, masks, things, picks, places, real = zip(*rows, strict=True)
+def gather_scenes(model: PlannerModel, lessons: Lessons) -> Scenes:
+    story = _Story(model, lessons)
+    known = _known(model, lessons, story.leaving)
+    rows = [story.row(shrunk(lessons.frames[frame]), frame) for frame in known]
+    real = len(rows)
+    rows += [*story.daydreams(), *story.unstackings()]
+    images, frames, things, picks, places = zip(*rows, strict=True)
+    masks = np.array([known[frame] for frame in frames])
     return Scenes(
-        np.array(images), np.array(masks), _padded(things), _padded(picks), _padded(places), np.array(real)
+        np.array(images), masks, _padded(things), _padded(picks), _padded(places), np.arange(len(rows)) < real
     )
+
+
+class _Story:
+    """What happened in the moves that are taught. Each can be played backwards, too."""
+
+    def __init__(self, model: PlannerModel, lessons: Lessons) -> None:
+        self.vision, self.retina, self.lessons = model.vision, model.retina, lessons
+        self.leaving = {int(move["frame"]): move for move in lessons.moves if not move["held_out"]}
+        sights = lessons.sights
+        self.sights = np.split(sights, np.searchsorted(sights["frame"], np.arange(1, len(lessons.frames))))
+
+    def row(self, image: Rgb, frame: int) -> Row:
+        nearby = [(self.leaving[frame - back], back) for back in (0, 1) if frame - back in self.leaving]
+        picks, places = ([move["at"][end ^ back] for move, back in nearby] for end in (0, 1))
+        return image, frame, self.sights[frame]["at"], picks, places
+
+    def daydreams(self) -> Iterator[Row]:
+        """The demonstrated moves, as vision imagines them."""
+        dream = torch.empty(0)
+        for step, (frame, move) in enumerate(self.leaving.items()):
+            if step % DAYDREAM == 0 or frame - 1 not in self.leaving:
+                dream = self._scene(frame)
+            pick, place = torch.from_numpy(move["at"].copy()).split(1)
+            dream, carried = self.vision.lift(dream, pick)
+            left = self.sights[frame][self.sights[frame]["object"] != move["object"]]
+            yield self.retina.picture(dream[0]), frame, left["at"], [], list(move["at"])
+            dream = self.vision.put(dream, place, carried)
+            yield self.row(self.retina.picture(dream[0]), frame + 1)
+
+    def unstackings(self) -> Iterator[Row]:
+        """Scenes taken partly apart, in an order that is known to work: the last to arrive leaves first."""
+        stays, first = np.unique(self.lessons.sights["stay"], return_index=True)
+        since = dict(zip(stays, self.lessons.sights["frame"][first], strict=True))
+        for frame in self.leaving:
+            # Things that were there from the start leave in the order that they really did, which is their stay's.
+            things = np.array(sorted(self.sights[frame], key=lambda sight: (-since[sight["stay"]], sight["stay"])))[
+                "at"
+            ]
+            if len(things) > 1:
+                dream, gone = self._scene(frame), int(torch.randint(1, len(things), ()))
+                for at in things[:gone]:
+                    dream, _ = self.vision.lift(dream, torch.tensor(at[None]))
+                yield self.retina.picture(dream[0]), frame, things[gone:], [things[gone]], [things[gone - 1]]
+
+    def _scene(self, frame: int) -> torch.Tensor:
+        return self.retina.signal(shrunk(self.lessons.frames[frame])[None])
 
 
 def _known(model: PlannerModel, lessons: Lessons, moved: Container[int]) -> dict[int, np.ndarray]:
@@ -85,13 +113,12 @@ def _known(model: PlannerModel, lessons: Lessons, moved: Container[int]) -> dict
 
     An object that the hand never touched has no label, and must not be taught as bare table.
     """
-    empty, masks = shrunk(model.retina.empty_table), {}
+    empty = shrunk(model.retina.empty_table)
+    masks: dict[int, np.ndarray] = {}
     for first in range(len(lessons.frames)):
         if first in moved and first - 1 not in moved:
             episode = range(first, 1 + next(frame for frame in count(first) if frame not in moved))
-            covered = np.all(
-                [cv2.absdiff(shrunk(lessons.frames[frame]), empty).max(2) > 12 for frame in episode], 0
-            )
+            covered = np.all([cv2.absdiff(shrunk(lessons.frames[frame]), empty).max(2) > 12 for frame in episode], 0)
             solid = cv2.morphologyEx(covered.astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
             masks |= dict.fromkeys(episode, cv2.dilate(solid, np.ones((3, 3), np.uint8)) == 0)
     return masks

@@ -40,9 +40,9 @@ class Part:
 TRACKS = (
     (Part("vision", courses.vision_course, 4500, 5e-3), Part("prior", courses.prior_course, 18000, 3e-3)),
     (
-        Part("hand", courses.hand_course, 45000, 2e-3),
-        Part("likeness", courses.likeness_course, 9000, 2e-3),
-        Part("motor", courses.motor_course, 15000, 5e-3, decay=0),
+        Part("hand", courses.hand_course, 36000, 2e-3),
+        Part("likeness", courses.likeness_course, 16000, 2e-3),
+        Part("motor", courses.motor_course, 12000, 5e-3, decay=0),
     ),
 )
 PARTS = [part for track in TRACKS for part in track]
@@ -70,9 +70,7 @@ def train_planner(bags: Sequence[Bag], out: Path, settings: TrainingSettings, se
     for part in PARTS:
         _restore(model, part, work)
     bounds, report = examine(model, Lessons.load(work))
-    means = {
-        name: tuple(float(p.mean()) for p in np.array_split(c, min(50, len(c)))) for name, c in curves.items()
-    }
+    means = {name: tuple(float(p.mean()) for p in np.array_split(c, min(50, len(c)))) for name, c in curves.items()}
     model.card = model.card.model_copy(update={"bounds": bounds, "report": report, "curves": means})
     model.save(out)
     shutil.rmtree(work.parent)
@@ -80,11 +78,7 @@ def train_planner(bags: Sequence[Bag], out: Path, settings: TrainingSettings, se
 
 
 def _fingerprint(bags: Sequence[Bag], settings: TrainingSettings, seed: int) -> str:
-    files = [
-        (str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns)
-        for bag in bags
-        for file in bag.files
-    ]
+    files = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for bag in bags for file in bag.files]
     return hashlib.sha256(repr((files, settings, seed)).encode()).hexdigest()[:16]
 
 
@@ -127,9 +121,7 @@ def _fit(model: PlannerModel, lessons: Lessons, part: Part, work: Path) -> None:
     saved = time.monotonic()
     for step in range(done, len(curve)):
         # The rate also warms up after a resumption, so the optimiser's state need not be kept.
-        optimiser.param_groups[0]["lr"] = part.rate * min(
-            (step - done + 1) / 200, 1, 1.4 * (1 - step / len(curve))
-        )
+        optimiser.param_groups[0]["lr"] = part.rate * min((step - done + 1) / 200, 1, 1.4 * (1 - step / len(curve)))
         loss = loss_of_batch()
         if not loss.isfinite():
             raise BadInput(f"the {part.name} network diverged on these bags. Try another --seed.")

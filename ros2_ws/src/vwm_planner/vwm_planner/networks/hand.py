@@ -4,16 +4,21 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import softplus
 
 from visual_attention.fovea import Axis, Fovea
+from vwm_planner.networks import likeness
 from vwm_planner.retina import THING
 
 # Sharp at the fixation, and long below it: one pixel can be a spot on the table or the top of a stack in
 # front of it, and only what the object stands on tells which.
-FOVEA = Fovea(rows=Axis(16, 32, 1.1, 0.1), columns=Axis(16, 16, 1.1, 0.14))
-GRASP, RELEASE = 0, 1
+FOVEA = Fovea(rows=Axis(16, 32, 1.1, 0.11), columns=Axis(16, 16, 1.1, 0.14))
+GRASP, RECOGNISE, RELEASE = range(3)
+"""What is asked: how to hold the thing there; the same, knowing which thing it is; how to put that thing there."""
 WRIST_BINS = 24
 DEPTH_CODE = 2
+FEATURES = 192
+OUTPUTS = [2, DEPTH_CODE, WRIST_BINS, 2]
 
 
 class Sighting(NamedTuple):
@@ -22,46 +27,51 @@ class Sighting(NamedTuple):
     depth: Tensor
     wrist: Tensor
     """(batch, WRIST_BINS) logits. As in the paper it is a softmax code, which lets a cube have two best grips."""
+    doubt: Tensor
+    """(batch, 2): the errors that it expects of itself, in object sizes, in the image and in the joints."""
 
 
 class Hand(nn.Module):
     def __init__(self, scene_size: tuple[int, int], lower: Tensor, upper: Tensor) -> None:
         """`lower` and `upper` bound the demonstrated angles. The last joint is taken to turn the gripper."""
         super().__init__()
-        self.half = torch.tensor(scene_size) / 2
-        self.middle, self.bins = (
-            (lower + upper)[:-1] / 2,
-            torch.linspace(lower[-1], upper[-1] + 1e-3, WRIST_BINS),
-        )
+        self.image_centre = torch.tensor(scene_size) / 2
+        self.middle, self.bins = ((lower + upper)[:-1] / 2, torch.linspace(lower[-1], upper[-1] + 1e-3, WRIST_BINS))
         self.see = nn.Sequential(
-            nn.Conv2d(3, 24, 4, 2, 1), nn.SiLU(),
-            nn.Conv2d(24, 32, 4, 2, 1), nn.SiLU(),
-            nn.Conv2d(32, 48, 3, 1, 1), nn.SiLU(),
-            nn.Conv2d(48, 48, 3, 2, 1), nn.SiLU(),
-            nn.Flatten(), nn.Linear(48 * 6 * 4, 160),
-        ).to(memory_format=torch.channels_last)  # type: ignore[call-overload]  # fmt: skip
-        self.where = nn.Linear(2, 160)
-        self.read = nn.Sequential(
-            nn.SiLU(), nn.Linear(160, 128), nn.SiLU(), nn.Linear(128, 2 * (2 + DEPTH_CODE + WRIST_BINS))
-        )
+            nn.Conv2d(3, 32, 4, 2, 1), nn.ReLU(),
+            nn.Conv2d(32, 48, 4, 2, 1), nn.ReLU(),
+            nn.Conv2d(48, 48, 3, 1, 1), nn.ReLU(),
+            nn.Conv2d(48, 48, 3, 2, 1), nn.ReLU(),
+            nn.Flatten(), nn.Linear(48 * 6 * 4, FEATURES),
+        )  # fmt: skip
+        self.recall = nn.Sequential(
+            nn.Conv2d(3, 16, 4, 2, 1), nn.ReLU(),
+            nn.Conv2d(16, 32, 4, 2, 1), nn.ReLU(),
+            nn.Flatten(), nn.Linear(32 * (likeness.SIDE // 4) ** 2, 48), nn.SiLU(),
+            nn.Linear(48, 3), nn.Linear(3, FEATURES),
+        )  # fmt: skip
+        self.where = nn.Linear(2, FEATURES)
+        self.heads = nn.Sequential(nn.SiLU(), nn.Linear(FEATURES, 160), nn.SiLU(), nn.Linear(160, 3 * sum(OUTPUTS)))
         self.reach = nn.Sequential(
-            nn.Linear(2 + DEPTH_CODE, 96),
-            nn.SiLU(),
-            nn.Linear(96, 96),
-            nn.SiLU(),
-            nn.Linear(96, len(lower) - 1),
+            nn.Linear(2 + DEPTH_CODE, 96), nn.SiLU(), nn.Linear(96, 96), nn.SiLU(), nn.Linear(96, len(lower) - 1)
         )
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def forward(self, glimpse: Tensor, at: Tensor, kind: Tensor) -> Sighting:
-        features = self.see(4 * glimpse.contiguous(memory_format=torch.channels_last)).float()
-        with torch.autocast("cpu", enabled=False):  # A millimetre is past the precision of bfloat16.
-            both = self.read(features + self.where(at / self.half - 1)).unflatten(1, (2, -1))
-        return Sighting(*both[torch.arange(len(at)), kind].split([2, DEPTH_CODE, WRIST_BINS], 1))
+    def look(self, glimpse: Tensor, at: Tensor) -> Tensor:
+        return self.see(_packed(glimpse)).float() + self.where(at / self.image_centre - 1).float()
+
+    def know(self, carried: Tensor) -> Tensor:
+        """What to add to `look`, from a likeness glimpse of a thing in full view: in effect its size and shape."""
+        return self.recall(_packed(carried)).float()
+
+    def read(self, features: Tensor, question: Tensor | int) -> Sighting:
+        answers = self.heads(features).unflatten(1, (3, -1))[torch.arange(len(features)), question]
+        correction, depth, wrist, doubt = answers.split(OUTPUTS, 1)
+        return Sighting(correction, depth, wrist, softplus(doubt) / 10)
 
     def angles(self, centre: Tensor, depth: Tensor) -> Tensor:
         """All joints but the wrist. Looks reach them only through `depth`, so few demonstrations suffice."""
-        with torch.autocast("cpu", enabled=False):
-            return self.middle + self.reach(torch.cat([(centre - self.half) / (2 * THING), depth], 1)) / 4
+        return self.middle + self.reach(torch.cat([(centre - self.image_centre) / (2 * THING), depth], 1)) / 4
 
     def wrist_code(self, angle: Tensor) -> Tensor:
         return (-(((angle[:, None] - self.bins) / (self.bins[1] - self.bins[0])) ** 2)).softmax(1)
@@ -70,3 +80,7 @@ class Hand(nn.Module):
         """The mean of the strongest mode alone: between two good grips lies the worst one."""
         far = (torch.arange(WRIST_BINS) - logits.argmax(1, keepdim=True)).abs() > 2
         return logits.masked_fill(far, -torch.inf).softmax(1) @ self.bins
+
+
+def _packed(glimpse: Tensor) -> Tensor:
+    return 4 * glimpse.contiguous(memory_format=torch.channels_last)

@@ -17,8 +17,8 @@ class Likeness(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.see = nn.Sequential(
-            nn.Conv2d(3, 16, 4, 2, 1), nn.SiLU(),
-            nn.Conv2d(16, 32, 4, 2, 1), nn.SiLU(),
+            nn.Conv2d(3, 24, 4, 2, 1), nn.SiLU(),
+            nn.Conv2d(24, 32, 4, 2, 1), nn.SiLU(),
             nn.Conv2d(32, 32, 4, 2, 1), nn.SiLU(),
             nn.Flatten(), nn.Linear(32 * 9, 96), nn.SiLU(),
             nn.Linear(96, (SIDE // 2) ** 2 + 1 + FORM),

@@ -52,9 +52,7 @@ class Vision(nn.Module):
         self.memories = memories
         self.register_buffer("background", background, persistent=False)
         offsets = FOVEA.rows.taps[0]
-        self.register_buffer(
-            "centre", 2 - (offsets[:, None] ** 2 + offsets**2) * 3 / THING**2 * 2, persistent=False
-        )
+        self.register_buffer("centre", 2 - (offsets[:, None] ** 2 + offsets**2) * 3 / THING**2 * 2, persistent=False)
         self.see = nn.Conv2d(6, FINE, 4, 2, 1)
         self.down, self.up = nn.Conv2d(FINE, COARSE, 4, 2, 1), nn.Conv2d(COARSE, 4 * 8, 3, padding=1)
         self.coarse, self.fine = ConvLstm(COARSE, COARSE), ConvLstm(FINE + 8, FINE)
@@ -76,13 +74,7 @@ class Vision(nn.Module):
         return self._step(scene, at, background, carried.glimpse, carried.fine, carried.coarse)[0]
 
     def _step(
-        self,
-        scene: Tensor,
-        at: Tensor,
-        background: Tensor | None,
-        held: Tensor | None,
-        fine: State,
-        coarse: State,
+        self, scene: Tensor, at: Tensor, background: Tensor | None, held: Tensor | None, fine: State, coarse: State
     ) -> tuple[Tensor, Carried]:
         background = self.background.expand_as(scene) if background is None else background
         seen = FOVEA.attend(torch.cat([scene, background], 1), at)  # Eq. 5
@@ -97,16 +89,12 @@ class Vision(nn.Module):
         # Content can bypass the weights, as remembered pixels or as their colour, so unseen looks survive.
         remembered = glimpse
         if held is not None and self.memories == 2:
-            remembered = FOVEA.attend(
-                held, (SIDE - 1) / 2 + self.transform(coarse[0].flatten(1)).float() / 4
-            )  # Eq. 18
+            remembered = FOVEA.attend(held, (SIDE - 1) / 2 + self.transform(coarse[0].flatten(1)).float() / 4)  # Eq. 18
         attention = (4 * focus + self.centre).flatten(2).softmax(2).view_as(focus)
         colour = (attention * remembered).sum((2, 3), keepdim=True)
         relit = [(source + 0.5) * light.exp() - 0.5 for source in (remembered, colour)]
         shares = (3 * mix).softmax(1).split(1, 1)
-        pixels = sum(
-            share * source for share, source in zip(shares, [drawn, behind, *relit], strict=True)
-        )  # Eq. 19
+        pixels = sum(share * source for share, source in zip(shares, [drawn, behind, *relit], strict=True))  # Eq. 19
         write = (6 * write + self.centre).sigmoid()
         if not self.memories:
             pixels, write = drawn, torch.ones_like(write)

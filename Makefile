@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+MODELS := ros2_ws/src
+BAGS := runs/model-bags
+
+# With ROS sourced, its rclpy is used. Otherwise ROS comes from wheels.
+ifdef ROS_DISTRO
+VENV_FLAGS := --system-site-packages
+EXTRAS := dev
+else
+EXTRAS := dev,ros
+endif
+
+.PHONY: demo test lint models
+
+demo: .venv/installed
+	$(BIN)/reprise demo
+
+test: lint
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Rebuilds the shipped models from nothing: about 25 minutes on 2 cores, and 3 GB of disk.
+models: .venv/installed
+	rm -rf $(BAGS)
+	$(BIN)/reprise collect --moves 5000 --out $(BAGS)
+	$(BIN)/reprise train controller $(BAGS) --out $(MODELS)/reprise_controller/reprise_controller/models/controller.safetensors
+	$(BIN)/reprise train planner $(BAGS) --out $(MODELS)/vwm_planner/vwm_planner/models/planner.safetensors
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV_FLAGS) .venv
+	$(BIN)/pip install --quiet torch==2.13.0 --editable '.[$(EXTRAS)]'
+	touch $@

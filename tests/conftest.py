@@ -1,0 +1,45 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def command():
+    return [sys.executable, "-m", "reprise_bringup.cli"]
+
+
+@pytest.fixture(scope="session")
+def reprise(command):
+    """Runs the real command in a real process."""
+
+    def run(*arguments, status=0, **environment):
+        done = subprocess.run(
+            [*command, *map(str, arguments)], capture_output=True, text=True, timeout=300, env=os.environ | environment
+        )
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def bags(reprise, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bags")
+    reprise("collect", "--moves", 25, "--out", folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def model():
+    import torch
+
+    from vwm_planner import PlannerModel
+
+    torch.set_num_threads(1)
+    return PlannerModel.load()

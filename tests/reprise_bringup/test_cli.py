@@ -1,0 +1,77 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from reprise_bringup.evaluation.photos import goal_photo, start_photo
+from reprise_bringup.evaluation.suites import Task
+from reprise_controller.model_file import SHIPPED as CONTROLLER
+from reprise_io.images import read_photo, write_photo
+from torobo_bridge.sim.camera import View
+from torobo_bridge.sim.scene import THREE_HIGH
+from vwm_planner.model import SHIPPED as PLANNER
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("goal {tmp}/none.png", "none.png does not exist"),
+        ("goal {tmp}/junk.mcap", "cannot be read as a photo"),
+        ("plan --start {tmp}/none.png --goal {tmp}/junk.mcap", "cannot be read as a photo"),
+        ("demo --planner {tmp}/none", "no planner model"),
+        ("demo --controller {tmp}/junk.mcap", "cannot be read as a safetensors"),
+        ("demo --planner {controller}", "holds a controller model"),
+        ("demo --scenes {tmp}/none.yaml", "cannot be read"),
+        ("demo --out {tmp}/junk.mcap", "cannot be used as a folder"),
+        ("eval towers", "The suites are tower3"),
+        ("eval", "either a suite"),
+        ("eval tower3 --trials 0", "--trials"),
+        ("train planner {tmp}/none --out {tmp}/m", "does not exist"),
+        ("train controller {tmp}/junk.mcap --out {tmp}/m", "junk.mcap cannot be read"),
+        ("train controller {tmp} --out {tmp}", "is a folder"),
+        ("up real", "only sim"),
+    ],
+)
+def test_bad_input_gives_one_line_and_status_2(reprise, tmp_path, arguments, cause):
+    (tmp_path / "junk.mcap").write_text("not what it claims to be")
+    done = reprise(*arguments.format(tmp=tmp_path, controller=CONTROLLER).split(), status=2)
+    [line] = done.stderr.splitlines()
+    assert line.startswith("error: ") and cause in line and not done.stdout
+
+
+def test_plan_works_from_two_photos(reprise, tmp_path):
+    for name, photo in (("a.png", start_photo), ("b.jpg", goal_photo)):
+        write_photo(tmp_path / name, photo(Task(THREE_HIGH), View()))
+    done = reprise(
+        "plan", "--start", tmp_path / "a.png", "--goal", tmp_path / "b.jpg", "--out", tmp_path / "plan.png", "--json"
+    )
+    first, _ = json.loads(done.stdout)["moves"]
+    assert read_photo(tmp_path / "a.png")[first["pick"][1], first["pick"][0]].argmax() == 1, "it picks the green block"
+    assert len(first["trajectory"]["positions"][0]) == 8 and (tmp_path / "plan.png").exists()
+
+
+def test_collecting_again_adds_new_episodes_and_overwrites_nothing(reprise, tmp_path):
+    (tmp_path / "babbling").mkdir()
+    for _ in range(2):
+        reprise("collect", "--moves", 1, "--out", tmp_path)
+    first, second = (file.read_bytes() for file in sorted(tmp_path.rglob("*.mcap")))
+    assert len(first) != len(second)
+
+
+def test_bench_reports_each_baseline(reprise):
+    result = json.loads(reprise("bench", "--trials", 1, "--json").stdout)
+    assert (
+        result["controller"]["baselines_ms"].keys() == {"torch"}
+        and result["controller"]["largest_difference_rad"] < 1e-3
+    )
+    assert result["plan"]["baselines_ms"].keys() == {"paper", "cem"} and result["plan"]["successes"]["ours"] == 1
+
+
+def test_help_loads_nothing_heavy():
+    check = "import sys, reprise_bringup.cli; print({'torch', 'numpy', 'rclpy', 'pydantic'} & sys.modules.keys())"
+    assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"
+
+
+def test_the_shipped_models_are_small():
+    assert PLANNER.stat().st_size + CONTROLLER.stat().st_size < 10e6

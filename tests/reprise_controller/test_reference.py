@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+from reprise_controller.reference import APPROACH_SPEED, Reference
+from reprise_io.errors import BadInput
+from reprise_io.trajectory import PERIOD, Trajectory
+
+
+def following(joints, times, positions):
+    reference = Reference(("a", "b"), np.array([0.0, 0.3]))
+    reference.follow(Trajectory(joints, np.array(times, float), np.array(positions, float)))
+    return reference
+
+
+@pytest.mark.parametrize("first_time", [0, 0.1])
+def test_a_far_first_point_is_approached_slowly_and_other_joints_hold(first_time):
+    rows = following(("a",), [first_time], [[2]]).ahead(1000)
+    assert np.abs(np.diff(rows[:, 0], prepend=0)).max() / PERIOD <= APPROACH_SPEED
+    assert rows[-1, 0] == 2 and np.allclose(rows[:, 1], 0.3)
+
+
+def test_a_hold_brakes_and_stays():
+    reference = following(("a",), [4], [[1]])
+    reference.advance(100)
+    reference.hold()
+    speeds = np.diff(reference.ahead(50)[:, 0])
+    assert speeds[0] > 0 and (np.diff(speeds) <= 1e-9).all() and not speeds[20:].any()
+
+
+@pytest.mark.parametrize(
+    ("joints", "times", "positions", "cause"),
+    [
+        (("c",), [1], [[0]], "c is not one of"),
+        (("a",), [2, 1], [[0], [1]], "out of order"),
+        (("a", "b"), [1], [[0, np.inf]], "b has NaN"),
+        (("a", "a"), [1], [[0, 0]], "twice"),
+        (("a",), [10**9], [[0]], "the most is"),
+    ],
+)
+def test_a_bad_trajectory_is_refused_and_the_old_one_goes_on(joints, times, positions, cause):
+    reference = following(("a",), [4], [[1]])
+    with pytest.raises(BadInput, match=cause):
+        reference.follow(Trajectory(joints, np.array(times, float), np.array(positions, float)))
+    assert reference.ticks_left == 200

@@ -1,0 +1,45 @@
+import shutil
+
+import numpy as np
+import pytest
+from mcap.reader import make_reader
+
+from reprise_io import topics
+from reprise_io.bags import find_bags
+from reprise_io.episodes import read_demonstrations
+from reprise_io.errors import BadInput
+from torobo_bridge.arm import Arm
+
+
+def test_the_mcap_library_reads_what_collect_writes(bags):
+    [file] = (bags / "episode_00001").glob("*.mcap")
+    with file.open("rb") as stream:
+        found = [(channel.topic, schema.name) for schema, channel, _ in make_reader(stream).iter_messages()]
+    assert found.count(("/camera/image_raw", "sensor_msgs/msg/Image")) == 11
+    assert found.count(("/bridge/joint_states", "sensor_msgs/msg/JointState")) > 2000
+    assert (file.parent / "metadata.yaml").exists()
+
+
+def test_recordings_are_cut_into_the_moves_that_were_made(bags):
+    shown, arm = read_demonstrations(find_bags([bags])), Arm()
+    assert [len(episode) for episode in shown.episodes] == [10, 10, 5]
+    assert np.allclose(shown.rest, arm.rest[:-1], atol=0.003)
+    for move in shown.episodes[0]:
+        assert 0.034 < move.width < 0.056, "the fingers stall on a block"
+        assert arm.tool_poses(np.array([move.grasp, move.release]))[:, 2, 3].max() < 0.25
+
+
+def test_a_bag_named_twice_is_read_once(bags):
+    assert len(find_bags([bags, bags / "episode_00001"])) == 4
+
+
+def test_a_damaged_bag_is_named(bags, tmp_path):
+    [file] = shutil.copytree(bags / "episode_00001", tmp_path / "cut").glob("*.mcap")
+    file.write_bytes(file.read_bytes()[:50_000])
+    with pytest.raises(BadInput, match=r"cut.*cannot be read"):
+        find_bags([tmp_path])[0].joints(topics.JOINT_STATES)
+
+
+def test_a_missing_topic_lists_those_that_there_are(bags):
+    with pytest.raises(BadInput, match="It has /bridge/joint_states, /bridge/targets"):
+        find_bags([bags])[0].joints("elsewhere")

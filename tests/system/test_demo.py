@@ -1,0 +1,123 @@
+"""The real processes, started as users start them."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+import yaml
+
+from torobo_bridge.sim.scene import THREE_HIGH
+
+HOSTILE = "<script>document.title='broken'</script>"
+
+
+@pytest.fixture(scope="module")
+def demo(reprise, tmp_path_factory):
+    out = tmp_path_factory.mktemp("demo")
+    (out / "scenes.yaml").write_text(yaml.safe_dump([THREE_HIGH.model_dump(mode="json") | {"name": HOSTILE}]))
+    return out, reprise("demo", "--scenes", out / "scenes.yaml", "--out", out, "--json")
+
+
+def test_the_demo_builds_the_tower(demo):
+    result = json.loads(demo[1].stdout)
+    assert (result["success"], result["status"], result["moves"]) == (True, "reached", 2)
+    for level, name in enumerate("acb"):
+        assert result["blocks"][name] == pytest.approx([0.45, 0.12, 0.0225 + 0.045 * level], abs=0.005)
+    assert "move 2 of 2" in demo[1].stderr
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
+def test_the_report_shows_everything_in_a_browser_and_keeps_names_as_text(demo, tmp_path):
+    probe = "<script>onload=()=>document.body.id=[...document.images].map(i=>+(i.naturalWidth>0)).join('')</script>"
+    (tmp_path / "alone.html").write_text((demo[0] / "report.html").read_text() + probe)
+    flags = (
+        "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update --dump-dom"
+    )
+    browser = [
+        "chromium",
+        *flags.split(),
+        *["--no-sandbox"] * (os.geteuid() == 0),
+        f"--user-data-dir={tmp_path}/profile",
+    ]
+    page = subprocess.run(
+        [*browser, (tmp_path / "alone.html").as_uri()], capture_output=True, text=True, timeout=60
+    ).stdout
+    assert f'<body id="{"1" * 13}">' in page, "goal, animation, five panels for each of two moves, and the plot"
+    assert "<h1>&lt;script&gt;" in page and "<title>broken" not in page
+    assert float(re.search(r"([\d.]+) mm RMS", page)[1]) < 1
+
+
+def test_a_seed_repeats_its_result_exactly(reprise):
+    first, second = (
+        json.loads(reprise("eval", "disturbed", "--trials", 3, "--seed", 7, "--json").stdout) for _ in range(2)
+    )
+    assert first["successes"] == 3 and first["runs"] == second["runs"]
+
+
+def test_an_impossible_goal_ends_with_status_1_and_no_motion(reprise, tmp_path):
+    scene = THREE_HIGH.model_copy(update={"start": THREE_HIGH.start[:2]})
+    (tmp_path / "scenes.json").write_text(f"[{scene.model_dump_json()}]")
+    result = json.loads(
+        reprise("demo", "--scenes", tmp_path / "scenes.json", "--out", tmp_path, "--json", status=1).stdout
+    )
+    assert (result["status"], result["moves"]) == ("failed", 0) and "not on the table" in result["reason"]
+
+
+@pytest.fixture
+def running(command):
+    """An evaluation under way, and the process id of each of its nodes."""
+    arguments = [*command, "eval", "tower3", "--trials", "50"]
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, start_new_session=True) as run:
+        children = Path(f"/proc/{run.pid}/task/{run.pid}/children")
+        while len(pids := children.read_text().split()) < 3 or not all(map(sockets, pids)):
+            assert run.poll() is None
+            time.sleep(0.1)
+        time.sleep(2)
+        yield run, dict(zip(("sim", "controller", "planner"), map(int, pids), strict=True))
+        run.kill()
+
+
+def sockets(pid):
+    """The local addresses of a process's UDP sockets, as the kernel writes them."""
+    links = {os.path.realpath(link).split("/")[-1] for link in Path(f"/proc/{pid}/fd").iterdir()}
+    rows = [
+        line.split()
+        for table in ("udp", "udp6")
+        for line in Path(f"/proc/{pid}/net/{table}").read_text().splitlines()[1:]
+    ]
+    return {row[1].split(":")[0] for row in rows if f"socket:[{row[9]}]" in links}
+
+
+def alive(pid):
+    status = Path(f"/proc/{pid}/status")
+    return status.exists() and "zombie" not in status.read_text()
+
+
+def test_dds_stays_on_loopback_and_ctrl_c_leaves_no_process(running):
+    run, nodes = running
+    assert set().union(*map(sockets, [run.pid, *nodes.values()])) == {"0100007F"}
+    os.killpg(run.pid, signal.SIGINT)
+    assert run.wait(20) == 130 and "Traceback" not in run.stderr.read()
+    assert not any(map(alive, nodes.values()))
+
+
+def test_a_dead_node_ends_the_run_by_name(running):
+    run, nodes = running
+    os.kill(nodes["controller"], signal.SIGKILL)
+    assert run.wait(20) == 1 and "error: the controller node was ended by SIGKILL" in run.stderr.read()
+    assert not any(map(alive, nodes.values()))
+
+
+def test_nodes_do_not_outlive_a_killed_launcher(running):
+    run, nodes = running
+    run.kill()
+    deadline = time.monotonic() + 20
+    while any(map(alive, nodes.values())):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)

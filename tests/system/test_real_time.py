@@ -1,0 +1,83 @@
+"""One stack in real time, driven over its topics as a user's program would."""
+
+import json
+import time
+
+import numpy as np
+import pytest
+from sensor_msgs.msg import JointState
+from trajectory_msgs.msg import JointTrajectory
+
+from reprise_bringup.client import Client
+from reprise_bringup.evaluation import judge
+from reprise_bringup.evaluation.photos import goal_photo
+from reprise_bringup.evaluation.suites import Task
+from reprise_bringup.evaluation.trials import Rig
+from reprise_bringup.network import private_domain
+from reprise_bringup.nodes import read_nodes
+from reprise_bringup.stack import Stack
+from reprise_io import ros, topics
+from reprise_io.images import write_photo
+from reprise_io.trajectory import Trajectory
+from torobo_bridge.sim.camera import View
+from torobo_bridge.sim.protocol import Setup
+from torobo_bridge.sim.scene import THREE_HIGH
+
+
+@pytest.fixture(scope="module")
+def stack():
+    with private_domain() as domain, Stack(read_nodes(), domain) as nodes, Client(domain, nodes.check) as client:
+        yield Rig(client, View())
+
+
+@pytest.fixture
+def rig(stack):
+    stack.ask(Setup(blocks=THREE_HIGH.blocks, layout=THREE_HIGH.start), 15)
+    return stack
+
+
+def test_a_snapshot_is_a_goal_that_holds_and_a_photo_builds_the_tower(reprise, rig, tmp_path):
+    domain = {"ROS_DOMAIN_ID": str(rig.client.domain)}
+    reprise("snap", tmp_path / "now.png", **domain)
+    assert json.loads(reprise("goal", tmp_path / "now.png", "--json", **domain).stdout)["moves"] == 0
+    write_photo(tmp_path / "tower.png", goal_photo(Task(THREE_HIGH), View()))
+    assert reprise("goal", tmp_path / "tower.png", **domain).stdout == "reached\n"
+    end = rig.ask(None, 25)
+    assert not judge.faults(THREE_HIGH, end.truth, end.supports)
+
+
+def test_after_a_cancel_in_mid_carry_the_next_goal_puts_the_block_back(rig):
+    client, gaps = rig.client, []
+    start = client.snap()
+    watching = client.node.create_subscription(
+        JointState, topics.JOINT_STATES, lambda m: gaps.append(m.position[-1]), ros.STREAM
+    )
+
+    def interrupt(status):
+        if status.reason.startswith("move"):
+            client.wait(lambda: sum(gap < 0.05 for gap in gaps) > 50, "a second of carrying", 20)
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        client.pursue(goal_photo(Task(THREE_HIGH), View()), interrupt)
+    client.node.destroy_subscription(watching)
+    held, later = rig.ask(None, 30), rig.ask(None, 15)
+    assert client.statuses["planner"].state == "idle" and later.supports["c"] == []
+    assert np.allclose(held.truth.joints, later.truth.joints, atol=0.002)
+
+    assert client.pursue(start).state == "reached"
+    end = rig.ask(None, 5)
+    assert not judge.faults(THREE_HIGH.model_copy(update={"goal": THREE_HIGH.start}), end.truth, end.supports)
+
+
+@pytest.mark.parametrize(("joint", "state", "angle"), [("arm/joint_1", "done", 0.2), ("elbow", "refused", 0)])
+def test_any_client_can_send_the_controller_a_reference(rig, joint, state, angle):
+    client, stamp = rig.client, time.time_ns()
+    references = client.node.create_publisher(JointTrajectory, topics.REFERENCE, ros.COMMANDS)
+    message = ros.trajectory_message(Trajectory((joint,), np.zeros(1), np.array([[0.2]])), stamp)
+
+    def answered():
+        return (client.statuses["controller"].stamp, client.statuses["controller"].state) == (stamp, state)
+
+    client.wait(answered, "the controller's answer", 10, lambda: references.publish(message))
+    assert rig.ask(None, 10).truth.joints[0] == pytest.approx(angle, abs=0.002)
