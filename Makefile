@@ -25,10 +25,10 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Rebuilds the shipped models from nothing: about 25 minutes on 2 cores, and 3 GB of disk.
+# Rebuilds the shipped models from nothing: about 35 minutes on 2 cores, and 5 GB of disk.
 models: .venv/installed
 	rm -rf $(BAGS)
-	$(BIN)/reprise collect --moves 5000 --out $(BAGS)
+	$(BIN)/reprise collect --moves 9000 --out $(BAGS)
 	$(BIN)/reprise train controller $(BAGS) --out $(MODELS)/reprise_controller/reprise_controller/models/controller.safetensors
 	$(BIN)/reprise train planner $(BAGS) --out $(MODELS)/vwm_planner/vwm_planner/models/planner.safetensors
 

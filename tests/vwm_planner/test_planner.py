@@ -96,6 +96,13 @@ def test_an_impossible_goal_is_refused_with_the_reason(model, changes, reason):
         planned(model, **changes)
 
 
+def test_a_foreign_object_in_the_goal_is_not_overlooked(model):
+    start, goal = photos(goal=THREE_HIGH.start)
+    cv2.ellipse(goal, (60, 150), (30, 6), 0, 0, 360, (120, 110, 60), -1)
+    with pytest.raises(Unreachable):
+        Planner(model, goal).plan(start)
+
+
 def test_a_photo_of_something_else_is_refused(model):
     _, goal = photos()
     with pytest.raises(Unreachable, match="times as wide as high"):

@@ -7,9 +7,10 @@ import torch
 from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 
+from visual_attention.saliency import changes
 from vwm_planner.model import PlannerModel
 from vwm_planner.perception import Holds, Percept, surprise
-from vwm_planner.retina import THING
+from vwm_planner.retina import THING, to_sharp
 
 UNPICKABLE = 4.5
 """Nats of surprise beyond which no demonstration would pick there."""
@@ -44,7 +45,7 @@ def match(model: PlannerModel, now: Percept, goal: Percept) -> Match:
     """Say which thing is which. Among things that look alike, one that is already in place keeps its place."""
     in_place = _coincide(now.things, goal.things, model.card.cell.stride)
     sure = np.add.outer(now.confidence.clip(max=1), goal.confidence.clip(max=1))
-    evidence = model.likeness.odds(now.looks, goal.looks).numpy() + 3 * in_place - UNLIKE
+    evidence = model.likeness.best_odds(now.looks, goal.looks).numpy() + 3 * in_place - UNLIKE
     worth = np.where((evidence > 0) & (sure > SURE), evidence + 20 * sure, 0)
     here, there = linear_sum_assignment(worth, maximize=True)
     here, there = here[worth[here, there] > 0], there[worth[here, there] > 0]
@@ -54,6 +55,14 @@ def match(model: PlannerModel, now: Percept, goal: Percept) -> Match:
     if (np.delete(now.confidence, here) > SURE).any():
         raise Unreachable("the table holds something that the goal does not show")
     return Match(now.things.take(here), goal.things.take(there), now.glimpses[here], in_place[here, there])
+
+
+def require_nothing_else(model: PlannerModel, now: Percept, goal: Percept) -> None:
+    """With every thing in place, the photos may still differ by something that the model takes for no thing."""
+    centres, areas = changes(*(model.retina.picture(seen.sharp[0]) for seen in (now, goal)))
+    for centre in centres[areas > THING**2]:
+        if ((to_sharp(goal.things.at) - torch.from_numpy(centre)).norm(dim=1) > 2 * THING).all():
+            raise Unreachable("the table differs from the goal by something unlike what the demonstrations moved")
 
 
 def _coincide(some: Holds, others: Holds, stride: float) -> np.ndarray:

@@ -27,6 +27,8 @@ class TrainingSettings(Settings):
     effort: Annotated[float, Field(gt=0, le=100)] = 1
     """Scales the number of training steps."""
     memories: Literal[0, 1, 2] = 2
+    prior: bool = True
+    """Without it no pick or place is surprising. This and `memories` are for ablations."""
     held_out: Annotated[float, Field(gt=0, le=0.5)] = 0.08
     """The share of the recordings, at their end, that is kept from training, to measure on."""
 
@@ -78,7 +80,7 @@ class PlannerModel(nn.Module):
         self.retina = Retina(background, cell.crop)
         empty = to_scene(self.retina.signal(self.retina.empty_table[None]))
         self.vision = Vision(empty, card.settings.memories)
-        self.prior = Prior()
+        self.prior = Prior(card.settings.prior)
         self.hand = Hand((empty.shape[3], empty.shape[2]), torch.tensor(cell.lower), torch.tensor(cell.upper))
         self.likeness = Likeness()
         self.motor = Motor(torch.tensor(cell.rest))

@@ -17,6 +17,8 @@ from vwm_planner.retina import THING, to_scene, to_sharp
 FAINTEST = 0.05
 """The least confidence at which something is looked at more closely."""
 MOST_THINGS = 12
+GLANCES = THING / 8 * torch.tensor([[0.0, 0], [0, 1], [0, -1]])
+"""Where to look to recognise a thing. Of one that is nearly covered, only a glance a little off may catch any."""
 
 
 class Holds(NamedTuple):
@@ -44,7 +46,7 @@ class Percept:
     confidence: np.ndarray
     glimpses: Tensor
     looks: Tensor
-    """(things, code)."""
+    """(glances, things, code)."""
 
 
 def perceive(model: PlannerModel, crop: Rgb) -> Percept:
@@ -57,19 +59,27 @@ def perceive(model: PlannerModel, crop: Rgb) -> Percept:
     # A faint peak on the flank of a strong one leads to the same thing.
     distinct = np.flatnonzero(~(torch.cdist(things.at, things.at) < THING / 4).tril(-1).any(1))
     things = things.take(distinct)
-    glimpses = likeness.FOVEA.attend(sharp, to_sharp(things.at))
-    return Percept(sharp, scene, heat, things, masses[distinct], glimpses, model.likeness(glimpses))
+    glimpses = likeness.FOVEA.attend(sharp, to_sharp((GLANCES[:, None] + things.at).flatten(0, 1)))
+    looks = model.likeness(glimpses).unflatten(0, (len(GLANCES), len(distinct)))
+    return Percept(sharp, scene, heat, things, masses[distinct], glimpses[: len(distinct)], looks)
 
 
 def fixate(
     model: PlannerModel, sharp: Tensor, at: Tensor, question: int = hand.GRASP, carried: Tensor | None = None
 ) -> Holds:
     """Ask the hand network about some fixations. Other questions than `GRASP` need a glimpse of the thing meant."""
-    features = model.hand.look(hand.FOVEA.attend(sharp, to_sharp(at)), at)
-    sighting = model.hand.read(features if carried is None else features + model.hand.know(carried), question)
-    centre = at + sighting.correction
-    poses = torch.column_stack([model.hand.angles(centre, sighting.depth), model.hand.wrist_angle(sighting.wrist)])
-    return Holds(centre, poses, sighting.wrist.softmax(1), sighting.doubt)
+    # It looks twice, once in a mirror: the two answers err differently, and their gap adds to its doubt.
+    network, side = model.hand, torch.tensor([1.0, -1.0]).repeat_interleave(len(at))
+    features = network.look(hand.FOVEA.attend(sharp, to_sharp(at)).repeat(2, 1, 1, 1), at.repeat(2, 1), side)
+    if carried is not None:
+        features += network.know(carried).repeat(2, 1)
+    answers = network.read(features, question, side)
+    correction, depth, wrist, doubt = (both.unflatten(0, (2, len(at))) for both in answers)
+    centre, wrist = at + correction.mean(0), wrist.log_softmax(2).mean(0)
+    angles = torch.stack([network.angles(centre, code) for code in depth])
+    gaps = correction.diff(dim=0).norm(dim=2) / THING, angles.diff(dim=0).norm(dim=2) / model.card.cell.stride
+    poses = torch.column_stack([angles.mean(0), network.wrist_angle(wrist)])
+    return Holds(centre, poses, wrist.softmax(1), doubt.mean(0) + torch.cat(gaps).T / 2)
 
 
 def surprise(log_heat: Tensor, at: Tensor, radius: int) -> Tensor:

@@ -10,7 +10,7 @@ from torch import Tensor
 from reprise_io.errors import BadInput
 from reprise_io.images import Rgb
 from reprise_io.trajectory import Trajectory
-from vwm_planner.goal import Match, Unreachable, match
+from vwm_planner.goal import Match, Unreachable, match, require_nothing_else
 from vwm_planner.model import PlannerModel
 from vwm_planner.networks import hand
 from vwm_planner.perception import Holds, Percept, fixate, perceive
@@ -55,6 +55,7 @@ class Planner:
         now = self._see(photo, "the camera's picture")
         pairs = match(self.model, now, self.goal)
         if pairs.in_place.all():
+            require_nothing_else(self.model, now, self.goal)
             return Plan((), now, ())
         astray = np.flatnonzero(~pairs.in_place)
         self._require_known(pairs.here.take(astray), "something on the table is")

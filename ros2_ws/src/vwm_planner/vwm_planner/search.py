@@ -2,14 +2,14 @@
 
 An intention is two fixations: where to pick, and where to place. The free energy of a chain is
 
-    F = GOAL_WEIGHT · (things not yet where the goal shows them) + Σ (1 + excess surprise of each move)
+    F = goal weight · (things not yet where the goal shows them) + Σ over moves (1 + weight · excess surprise)
 
 Surprise is measured by the prior, on the scenes that vision imagines along the chain. The search always
 extends the chain of least F, and imagines a move only when its turn comes.
 """
 
 import heapq
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
@@ -26,12 +26,18 @@ from vwm_planner.networks.vision import Carried
 from vwm_planner.perception import Percept, surprise
 from vwm_planner.retina import THING
 
-GOAL_WEIGHT = 1.5
+PASSES = ((1.5, 70), (10, 50))
+"""The goal's weight, and how many moves may be imagined. The second pass settles for any chain that gets there."""
+SURPRISE_WEIGHT = 2
+"""Moves that it would rather make than bear one nat of excess surprise."""
 LARGEST_EXCESS = 8.0
 """Nats beyond the usual at which a place is ruled out."""
-BUDGET = 120
-"""How many moves may be imagined for one plan."""
+OVERLAP = 0.85 * THING
+"""How near two fixations are when their things overlap in the image."""
 UNMOVED, PARKED, IN_PLACE = range(3)
+
+Option = tuple[int, bool]
+"""Which thing to move, and whether to park it."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,7 @@ class Chain:
     steps: tuple[Step, ...] = ()
     cost: float = 0
     lifts: dict[int, tuple[Tensor, Carried, Heat]] = field(default_factory=dict)
+    longer: dict[Option, "Chain | None"] = field(default_factory=dict)
 
     @cached_property
     def heat(self) -> Heat:
@@ -74,26 +81,34 @@ class Search:
         self.start = Chain(now.scene, lambda _: now.heat, pairs.here.at, where)
 
     def best_chain(self) -> tuple[Step, ...]:
+        for goal_weight, budget in PASSES:
+            if found := self._search(goal_weight, budget):
+                return found.steps
+        raise Unreachable("no chain of moves like those in training leads to the goal")
+
+    def _search(self, goal_weight: float, budget: int) -> Chain | None:
+        def enqueue(chain: Chain, move: Option | None = None) -> None:
+            """A move that is not yet imagined waits under the least free energy that it could have."""
+            where, cost = (_after(chain.where, *move), chain.cost + 1) if move else (chain.where, chain.cost)
+            heapq.heappush(queue, (goal_weight * len(self._unsettled(where)) + cost, -next(tie), chain, move))
+
+        queue: list[tuple[float, int, Chain, Option | None]] = []
         tie, seen = count(), set()
-        # An entry is a chain, or a chain and a move not yet imagined, under the least F it could have.
-        queue: list[tuple[float, int, Chain, tuple[int, bool] | None]] = [(0, next(tie), self.start, None)]
-        imagined = 0
-        while queue and imagined < BUDGET:
+        enqueue(self.start)
+        while queue and budget:
             _, _, chain, move = heapq.heappop(queue)
             if move is None and chain.where not in seen:
                 if not self._unsettled(chain.where):
-                    return chain.steps
+                    return chain
                 seen.add(chain.where)
-                for option, cost in self._options(chain):
-                    heapq.heappush(queue, (self._energy(_after(chain.where, *option), cost), -next(tie), chain, option))
-            elif move is not None and _after(chain.where, *move) not in seen:
-                imagined += 1
-                if longer := self._imagine(chain, *move):
-                    heapq.heappush(queue, (self._energy(longer.where, longer.cost), -next(tie), longer, None))
-        raise Unreachable("no chain of moves like those in training leads to the goal")
-
-    def _energy(self, where: tuple[int, ...], cost: float) -> float:
-        return GOAL_WEIGHT * len(self._unsettled(where)) + cost
+                for option in self._options(chain):
+                    enqueue(chain, option)
+            elif move and _after(chain.where, *move) not in seen:
+                if move not in chain.longer:
+                    chain.longer[move], budget = self._imagine(chain, *move), budget - 1
+                if longer := chain.longer[move]:
+                    enqueue(longer)
+        return None
 
     def _unsettled(self, where: tuple[int, ...]) -> set[int]:
         """The things that are not in place, or that need one of those to be put down first."""
@@ -102,15 +117,15 @@ class Search:
             unsettled |= more
         return unsettled
 
-    def _options(self, chain: Chain) -> list[tuple[tuple[int, bool], float]]:
-        """Which thing to move, whether to park it, and the least that the longer chain can cost."""
-        unsettled, options = self._unsettled(chain.where), []
+    def _options(self, chain: Chain) -> Iterator[Option]:
+        unsettled = self._unsettled(chain.where)
         for thing in (surprise(chain.heat.pick, chain.at, THING // 5) < UNPICKABLE).nonzero().flatten().tolist():
             if chain.where[thing] != PARKED:
-                options.append(((thing, True), chain.cost + 1))
-            if thing in unsettled and not self.needs[thing] & unsettled:
-                options.append(((thing, False), chain.cost + 1))
-        return options
+                yield thing, True
+            # Drawn over a thing that has yet to move, it would either collide with that thing or hide it.
+            covered = set(((chain.at - self.spots[thing]).norm(dim=1) < OVERLAP).nonzero().flatten().tolist()) - {thing}
+            if thing in unsettled and not (self.needs[thing] | covered) & unsettled:
+                yield thing, False
 
     def _imagine(self, chain: Chain, thing: int, parks: bool) -> Chain | None:
         pick = chain.at[[thing]]
@@ -125,13 +140,16 @@ class Search:
         step = Step(thing, parks, pick, place, lifted, carried, self.model.vision.put(lifted, place, carried))
         at = chain.at.index_copy(0, torch.tensor([thing]), place)
         where = _after(chain.where, thing, parks)
-        return Chain(step.after, self.model.prior, at, where, (*chain.steps, step), chain.cost + 1 + excess)
+        cost = chain.cost + 1 + SURPRISE_WEIGHT * excess
+        return Chain(step.after, self.model.prior, at, where, (*chain.steps, step), cost)
 
     def _parking(self, chain: Chain, lifted: Heat) -> Tensor:
         """The middle of the broadest patch that is a likely place both now and in the goal."""
         likely = torch.minimum(torch.minimum(lifted.place, chain.heat.place), self.goal.heat.place)[0].numpy()
         # The top of a stack is likelier than any spot on the table, but only within a pixel or two.
         broad = cv2.blur(cv2.erode(likely, np.ones((THING // 3,) * 2, np.uint8)), (THING // 2 + 1,) * 2)
+        for spot in self.spots.round().int().tolist():
+            cv2.circle(broad, spot, round(OVERLAP) + 2, (float(broad.min()),), cv2.FILLED)
         y, x = np.unravel_index(broad.argmax(), broad.shape)
         return torch.tensor([[x, y]], dtype=torch.float32)
 

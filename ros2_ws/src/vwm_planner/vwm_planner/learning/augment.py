@@ -40,6 +40,19 @@ def degraded(images: Tensor) -> Tensor:
     return torch.addcmul((blurred + 0.5) * gain - 0.5, noise, 0.025 * torch.rand(count, 1, 1, 1) ** 2)
 
 
+def sometimes_mirrored(images: Tensor) -> Tensor:
+    return torch.where(torch.rand(len(images), 1, 1, 1) < 0.5, images, images.flip(3))
+
+
+def blinkered(glimpses: Tensor) -> Tensor:
+    """Light each glimpse unevenly, and blank some of its outermost columns, by which a scene could be recognised."""
+    count, _, height, width = glimpses.shape
+    light = 1 + 0.06 * torch.randn(count, 3, 1, 1) * torch.linspace(-1, 1, height)[:, None]
+    left, right = uniform(-width / 5, width / 5, 2, count, 1, 1, 1)
+    columns = torch.arange(width)
+    return ((glimpses + 0.5) * light - 0.5) * ((columns >= left) & (columns.flip(0) >= right))
+
+
 def jitter(count: int, pixels: float) -> Tensor:
     """(count, 2) offsets, mostly small."""
     return pixels * torch.randn(count, 2).clamp(-2.5, 2.5) * torch.rand(count, 1)

@@ -9,7 +9,16 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, grid_sample, smooth_l1_loss
 
 from visual_attention.fovea import Fovea
-from vwm_planner.learning.augment import degraded, jitter, palettes, patches, recoloured, uniform
+from vwm_planner.learning.augment import (
+    blinkered,
+    degraded,
+    jitter,
+    palettes,
+    patches,
+    recoloured,
+    sometimes_mirrored,
+    uniform,
+)
 from vwm_planner.learning.lessons import Lessons
 from vwm_planner.learning.scenes import gather_scenes, shrunk
 from vwm_planner.model import PlannerModel
@@ -71,10 +80,10 @@ def vision_course(model: PlannerModel, lessons: Lessons) -> Loss:
 
 def prior_course(model: PlannerModel, lessons: Lessons) -> Loss:
     scenes = gather_scenes(model, lessons)
-    count = 12
+    count, weights = 12, scenes.weights
 
     def loss() -> Tensor:
-        batch = scenes.take(torch.multinomial(scenes.weights, count, replacement=True).numpy())
+        batch = scenes.take(torch.multinomial(weights, count, replacement=True).numpy())
         images = model.retina.signal(batch.images)
         size = torch.tensor(images.shape[:1:-1])
         mirror = torch.stack([torch.randn(count).sign(), torch.ones(count)], 1)
@@ -144,21 +153,25 @@ def hand_course(model: PlannerModel, lessons: Lessons) -> Loss:
         batch = torch.randint(len(pool[0]), (64,))
         view, carried, centre, astray, pose, there = (column[batch] for column in pool)
         view, carried = (degraded(recoloured(images, palettes(len(batch)))) for images in (view, carried))
+        side = torch.randn(len(batch)).sign()
+        # Told exactly where it looks, the network would learn each scene by heart from its position.
+        roughly = centre + THING / 2 * torch.randn_like(centre)
         with _half_precision:
-            features, known = network.look(view, centre + astray), network.know(carried)
+            features, known = network.look(blinkered(view), roughly, side), network.know(sometimes_mirrored(carried))
 
         # Where a thing is, ask with and without knowing it. Where none is, ask how to release it.
         question = torch.cat(
             [torch.where(there, hand.RECOGNISE, hand.RELEASE), torch.full((int(there.sum()),), hand.GRASP)]
         )
-        sighting = network.read(torch.cat([features + known, features[there]]), question)
-        centre, astray, pose, there = (torch.cat([column, column[there]]) for column in (centre, astray, pose, there))
+        features = torch.cat([features + known, features[there]])
+        centre, astray, pose, side, there = (torch.cat([c, c[there]]) for c in (centre, astray, pose, side, there))
+        sighting = network.read(features, question, side)
         aim = (sighting.correction + astray).norm(dim=1) / THING
         reach = (network.angles(centre, sighting.depth) - pose[:, :-1]).norm(dim=1) / model.card.cell.stride
         twist = cross_entropy(sighting.wrist, network.wrist_code(pose[:, -1]), reduction="none")
         errors = torch.stack([aim, reach], 1).detach()
         humility = (errors / sighting.doubt + sighting.doubt.log()).sum(1)  # Least where doubt is the mean error.
-        return (reach + 3 * aim + 0.1 * there * twist + 0.02 * humility).mean()
+        return (reach + 3 * aim + 0.2 * there * twist + 0.02 * humility).mean()
 
     return loss
 
@@ -177,6 +190,7 @@ def likeness_course(model: PlannerModel, lessons: Lessons) -> Loss:
         view = glimpses(
             model.retina, lessons.frames, both["frame"], tensor(both["at"]) + jitter(len(both), 0.6), likeness.FOVEA
         )
+        view = sometimes_mirrored(view)
         odds = model.likeness.odds(
             *model.likeness(degraded(recoloured(view, palettes(count).repeat(4, 1, 1)))).chunk(2)
         )

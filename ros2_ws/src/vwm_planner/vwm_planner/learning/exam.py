@@ -44,7 +44,7 @@ def examine(model: PlannerModel, lessons: Lessons) -> tuple[Bounds, dict[str, fl
             thing = gaps.argmin()
             aims.append(float(gaps[thing]))
             reaches.append(float((percept.things.poses[thing] - tensor(lessons.poses[sight["stay"]]))[:-1].norm()))
-            looks[sight["frame"]][sight["object"]] = percept.looks[thing]
+            looks[sight["frame"]][sight["object"]] = percept.looks[0, thing]
 
     mistaken, places = [], []
     for move in moves:

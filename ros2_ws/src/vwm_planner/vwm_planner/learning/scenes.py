@@ -5,7 +5,7 @@ The search asks the prior about imagined scenes, so the prior has to know what t
 
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, fields
-from itertools import count
+from itertools import count, islice
 
 import cv2
 import numpy as np
@@ -15,6 +15,8 @@ from reprise_io.images import Rgb
 from vwm_planner.learning.lessons import Lessons
 from vwm_planner.model import PlannerModel
 
+MOST_DREAMS = 4500
+REAL_SHARE = 0.45
 DAYDREAM = 3
 """How many moves are imagined in a row before a real frame is taken up again."""
 
@@ -33,8 +35,10 @@ class Scenes:
 
     @property
     def weights(self) -> torch.Tensor:
-        """Three in four scenes are imagined, but two in five that are drawn are real."""
-        return torch.from_numpy(1.0 + self.real)
+        """The chance of drawing each."""
+        return torch.from_numpy(
+            np.where(self.real, REAL_SHARE / self.real.sum(), (1 - REAL_SHARE) / (~self.real).sum())
+        )
 
     def take(self, index: np.ndarray) -> "Scenes":
         return Scenes(*(getattr(self, field.name)[index] for field in fields(self)))
@@ -79,7 +83,7 @@ class _Story:
     def daydreams(self) -> Iterator[Row]:
         """The demonstrated moves, as vision imagines them."""
         dream = torch.empty(0)
-        for step, (frame, move) in enumerate(self.leaving.items()):
+        for step, (frame, move) in enumerate(islice(self.leaving.items(), MOST_DREAMS)):
             if step % DAYDREAM == 0 or frame - 1 not in self.leaving:
                 dream = self._scene(frame)
             pick, place = torch.from_numpy(move["at"].copy()).split(1)
@@ -93,7 +97,7 @@ class _Story:
         """Scenes taken partly apart, in an order that is known to work: the last to arrive leaves first."""
         stays, first = np.unique(self.lessons.sights["stay"], return_index=True)
         since = dict(zip(stays, self.lessons.sights["frame"][first], strict=True))
-        for frame in self.leaving:
+        for frame in islice(reversed(self.leaving), MOST_DREAMS):
             # Things that were there from the start leave in the order that they really did, which is their stay's.
             things = np.array(sorted(self.sights[frame], key=lambda sight: (-since[sight["stay"]], sight["stay"])))[
                 "at"

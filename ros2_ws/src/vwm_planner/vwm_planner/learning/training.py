@@ -38,10 +38,10 @@ class Part:
 
 # One track a core. The prior learns from what vision imagines, so it comes after vision.
 TRACKS = (
-    (Part("vision", courses.vision_course, 4500, 5e-3), Part("prior", courses.prior_course, 18000, 3e-3)),
+    (Part("vision", courses.vision_course, 4500, 5e-3), Part("prior", courses.prior_course, 16500, 3e-3)),
     (
-        Part("hand", courses.hand_course, 36000, 2e-3),
-        Part("likeness", courses.likeness_course, 16000, 2e-3),
+        Part("hand", courses.hand_course, 33000, 2e-3),
+        Part("likeness", courses.likeness_course, 12000, 2e-3),
         Part("motor", courses.motor_course, 12000, 5e-3, decay=0),
     ),
 )

@@ -50,24 +50,28 @@ class Hand(nn.Module):
             nn.Flatten(), nn.Linear(32 * (likeness.SIDE // 4) ** 2, 48), nn.SiLU(),
             nn.Linear(48, 3), nn.Linear(3, FEATURES),
         )  # fmt: skip
-        self.where = nn.Linear(2, FEATURES)
+        self.where = nn.Linear(3, FEATURES)
         self.heads = nn.Sequential(nn.SiLU(), nn.Linear(FEATURES, 160), nn.SiLU(), nn.Linear(160, 3 * sum(OUTPUTS)))
         self.reach = nn.Sequential(
             nn.Linear(2 + DEPTH_CODE, 96), nn.SiLU(), nn.Linear(96, 96), nn.SiLU(), nn.Linear(96, len(lower) - 1)
         )
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def look(self, glimpse: Tensor, at: Tensor) -> Tensor:
-        return self.see(_packed(glimpse)).float() + self.where(at / self.image_centre - 1).float()
+    def look(self, glimpse: Tensor, at: Tensor, side: Tensor) -> Tensor:
+        """`side` is (batch,): 1, or -1 to look in a mirror. Being told which, it need not assume a symmetric view."""
+        seen = self.see(_packed(_mirrored(glimpse, side))).float()
+        x, y = (at / self.image_centre - 1).unbind(1)
+        return seen + self.where(torch.stack([side * x, y, side], 1)).float()
 
     def know(self, carried: Tensor) -> Tensor:
         """What to add to `look`, from a likeness glimpse of a thing in full view: in effect its size and shape."""
         return self.recall(_packed(carried)).float()
 
-    def read(self, features: Tensor, question: Tensor | int) -> Sighting:
+    def read(self, features: Tensor, question: Tensor | int, side: Tensor) -> Sighting:
         answers = self.heads(features).unflatten(1, (3, -1))[torch.arange(len(features)), question]
         correction, depth, wrist, doubt = answers.split(OUTPUTS, 1)
-        return Sighting(correction, depth, wrist, softplus(doubt) / 10)
+        correction = correction * torch.stack([side, side.abs()], 1)
+        return Sighting(correction, depth, _mirrored(wrist, side), softplus(doubt) / 10)
 
     def angles(self, centre: Tensor, depth: Tensor) -> Tensor:
         """All joints but the wrist. Looks reach them only through `depth`, so few demonstrations suffice."""
@@ -80,6 +84,10 @@ class Hand(nn.Module):
         """The mean of the strongest mode alone: between two good grips lies the worst one."""
         far = (torch.arange(WRIST_BINS) - logits.argmax(1, keepdim=True)).abs() > 2
         return logits.masked_fill(far, -torch.inf).softmax(1) @ self.bins
+
+
+def _mirrored(values: Tensor, side: Tensor) -> Tensor:
+    return torch.where(side.view(-1, *[1] * (values.dim() - 1)) < 0, values.flip(-1), values)
 
 
 def _packed(glimpse: Tensor) -> Tensor:

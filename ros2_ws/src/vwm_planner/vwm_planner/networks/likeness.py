@@ -35,3 +35,8 @@ class Likeness(nn.Module):
     def odds(self, one: Tensor, other: Tensor) -> Tensor:
         """The log odds that each of (n, code) shows the same object as each of (m, code)."""
         return 4 * self.same - (one[:, None] - other).square().sum(2)
+
+    def best_odds(self, one: Tensor, other: Tensor) -> Tensor:
+        """`odds` for (glances, n, code) and (glances, m, code), by the best pair of glances. The first counts most."""
+        odds = self.odds(one.flatten(0, 1), other.flatten(0, 1)).view(*one.shape[:2], *other.shape[:2])
+        return torch.maximum(odds[0, :, 0], odds.amax((0, 2)) - 5)
