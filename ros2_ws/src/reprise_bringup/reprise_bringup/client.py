@@ -16,11 +16,13 @@ from std_srvs.srv import Trigger
 from reprise_bringup.errors import StackError
 from reprise_bringup.network import LOOPBACK
 from reprise_io import ros, topics
-from reprise_io.images import Rgb, decode
+from reprise_io.images import Rgb, decode, no_wider_than
 from reprise_io.status import Status
 
 SILENCE = 10
 """Seconds without a word, after which a node is given up."""
+WIDEST_GOAL = 1280
+"""More pixels would only slow the message down."""
 LAST_WORDS = ("reached", "failed", "idle")
 
 T = TypeVar("T")
@@ -97,7 +99,7 @@ class Client:
     def pursue(self, goal: Rgb, on_change: Callable[[Status], None] = lambda _: None) -> Status:
         """Send a goal, and return the planner's last word on it. If the wait is interrupted, the goal is cancelled."""
         stamp = time.time_ns()
-        message = ros.image_message(goal, stamp)
+        message = ros.image_message(no_wider_than(goal, WIDEST_GOAL), stamp)
         try:
             self.wait(
                 lambda: self.statuses["planner"].stamp == stamp,

@@ -15,6 +15,7 @@ from reprise_controller.reference import Reference
 from reprise_io import ros, topics
 from reprise_io.errors import BadInput
 from reprise_io.stamps import TICK, nanoseconds
+from reprise_io.status import SUPERSEDED
 
 LONGEST_GAP = 5
 """Ticks without a joint state, after which the arm may be anywhere."""
@@ -82,7 +83,7 @@ class ControllerNode(Node):
             if not self.reference.ticks_left:
                 return  # Otherwise the earlier reference goes on, and so does its status.
         else:
-            self.finish("aborted", "a new reference came")
+            self.finish("aborted", SUPERSEDED)
             self.stamp = stamp
         state, ends = ("moving" if self.reference.ticks_left else "done", self.now + TICK * self.reference.ticks_left)
         self.status.set(state, self.stamp, started=self.started, ends=ends)

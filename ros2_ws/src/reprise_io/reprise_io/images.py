@@ -34,6 +34,16 @@ def write_photo(path: Path, image: Rgb) -> None:
         raise BadInput(f"{path} cannot be written ({error}). Give a .png or .jpg path.") from None
 
 
+def resized(frame: Rgb, width: int, height: int) -> Rgb:
+    way = cv2.INTER_AREA if frame.shape[1] > width else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(frame, (width, height), interpolation=way), np.uint8)
+
+
+def no_wider_than(frame: Rgb, most: int) -> Rgb:
+    height, width, _ = frame.shape
+    return frame if width <= most else resized(frame, most, max(1, round(height * most / width)))
+
+
 def decode(message: Any) -> Rgb:
     """Read a `sensor_msgs/Image`, from rclpy or from a bag."""
     try:

@@ -1,18 +1,19 @@
 """The ROS side of what the nodes share: QoS, message conversion, statuses, and a node's `main`."""
 
+import signal
 import sys
 from array import array
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 
 import numpy as np
 import rclpy
 from builtin_interfaces.msg import Duration, Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.clock import Clock, ClockType
-from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import Image, JointState
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
@@ -117,18 +118,20 @@ class StatusPublisher:
 
 def spin(make_nodes: Callable[[], Sequence[Node]]) -> None:
     """Run a process's nodes until it is told to stop. Bad input ends it with one line, and status 2."""
-    rclpy.init()
+    # Python takes the signals, not rclpy, whose handler would shut ROS down under a running callback.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         executor = SingleThreadedExecutor()
         for node in make_nodes():
             executor.add_node(node)
-        with suppress(KeyboardInterrupt, ExternalShutdownException):
-            executor.spin()
+        executor.spin()
+    except KeyboardInterrupt:
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, signal.SIG_IGN)
     except BadInput as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
-    except Exception:
-        if rclpy.ok():  # Otherwise a signal shut ROS down in the middle of a callback.
-            raise
     finally:
-        rclpy.try_shutdown()
+        rclpy.shutdown()

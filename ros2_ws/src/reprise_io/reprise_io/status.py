@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, field
 
+SUPERSEDED = "a new reference came"
+"""Why the controller aborts when someone takes over the arm. The planner then does not take it back."""
+
 
 @dataclass(frozen=True)
 class Status:

@@ -16,6 +16,8 @@ UNPICKABLE = 4.5
 """Nats of surprise beyond which no demonstration would pick there."""
 FREE = 2.5
 """Nats of surprise under which a thing is plainly there for the picking."""
+OVERLAP = 0.85 * THING
+"""How near two fixations are when their things overlap in the image."""
 DOUBTS = 2.5
 """By how many times the expected error two sightings of one place may differ."""
 SURE = 0.5
@@ -78,20 +80,19 @@ def _coincide(some: Holds, others: Holds, stride: float) -> np.ndarray:
 def unstack(model: PlannerModel, goal: Percept, at: Tensor) -> list[set[int]]:
     """Take the goal apart in imagination, and return what each of the things at `at` had to be lifted from.
 
-    Moves can be played backwards. So a thing that only becomes pickable once another is lifted must be
-    in place before that other one is put down.
+    Moves can be played backwards. So a thing that lies partly behind a lifted one, or that only becomes
+    pickable once that one is gone, must be in place before that one is put down.
     """
     needs: list[set[int]] = [set() for _ in at]
     scene, left = goal.scene, list(range(len(at)))
     surprises = surprise(goal.heat.pick, at, THING // 5)
     while len(left) > 1:
         left.remove(top := min(left, key=surprises.tolist().__getitem__))
-        if (surprises[left] < FREE).all():
-            break
         scene, _ = model.vision.lift(scene, at[[top]])
         before, surprises = surprises, surprise(model.prior(scene).pick, at, THING // 5)
         likeliest = min(UNPICKABLE, float(surprises[left].min())) + FREE
-        needs[top] = {
+        needs[top] = {thing for thing in left if (at[thing] - at[top]).norm() < OVERLAP}
+        needs[top] |= {
             thing
             for thing in left
             if before[thing] > FREE and surprises[thing] < min(likeliest, float(before[thing]) - 1)

@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 from torch import Tensor
 
-from reprise_io.images import Rgb
+from reprise_io.images import Rgb, resized
 from reprise_io.panels import PANEL_WIDTH, panel_height
 from vwm_planner.model import PlannerModel
 from vwm_planner.planner import Plan
-from vwm_planner.retina import THING, resized
+from vwm_planner.retina import THING
 
 PICK, PLACE = (255, 255, 255), (255, 214, 10)
 

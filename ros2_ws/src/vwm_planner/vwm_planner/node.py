@@ -17,6 +17,7 @@ from reprise_io.episodes import AT_REST
 from reprise_io.errors import BadInput
 from reprise_io.images import decode
 from reprise_io.stamps import SECOND, nanoseconds
+from reprise_io.status import SUPERSEDED
 from reprise_io.trajectory import Trajectory
 from vwm_planner.goal import Unreachable
 from vwm_planner.imagination import draw_plan
@@ -91,7 +92,7 @@ class PlannerNode(Node):
         if status.state == "moving":
             return
         self.pending, self.frame, self.stopped_at = None, None, int(status.details["ends"])
-        if self.planner and status.state == "done":
+        if self.planner and status.state != "refused" and status.reason != SUPERSEDED:
             self.report("planning")
             self.look()
         elif self.planner:

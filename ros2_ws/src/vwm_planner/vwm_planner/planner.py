@@ -92,6 +92,9 @@ class Planner:
         if step.parks:
             release = fixate(self.model, now.sharp, step.place, hand.RELEASE, carried)
             release.poses[0, -1] = grasp[-1]
+        elif (step.pick - step.place).norm() < THING / 2:
+            # A small correction. Both ends are judged the same way, so the error that they share cancels.
+            release = pairs.there.take([step.thing])
         else:
             # Putting a thing in its place is grasping it in the goal photo, played backwards.
             release = fixate(self.model, self.goal.sharp, step.place, hand.RECOGNISE, carried)

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from reprise_io.errors import BadInput
-from reprise_io.images import Rgb
+from reprise_io.images import Rgb, resized
 
 THING = 12
 """The size of a typical object in the scene: the square root of its area, in pixels."""
@@ -23,11 +23,6 @@ def expose_like(frame: Rgb, reference: Rgb) -> Rgb:
     """Undo a change of exposure and white balance. Most of the frame must show the same things."""
     ratios = (reference[::6, ::6] + np.float32(1)) / (frame[::6, ::6] + np.float32(1))
     return np.asarray(cv2.transform(frame, np.diag(np.median(ratios.reshape(-1, 3), 0))), np.uint8)
-
-
-def resized(frame: Rgb, width: int, height: int) -> Rgb:
-    way = cv2.INTER_AREA if frame.shape[1] > width else cv2.INTER_CUBIC
-    return np.asarray(cv2.resize(frame, (width, height), interpolation=way), np.uint8)
 
 
 def to_sharp(at: Tensor) -> Tensor:

@@ -19,7 +19,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from vwm_planner.goal import UNPICKABLE, Match, Unreachable, unstack
+from vwm_planner.goal import OVERLAP, UNPICKABLE, Match, Unreachable, unstack
 from vwm_planner.model import PlannerModel
 from vwm_planner.networks.prior import Heat
 from vwm_planner.networks.vision import Carried
@@ -32,8 +32,6 @@ SURPRISE_WEIGHT = 2
 """Moves that it would rather make than bear one nat of excess surprise."""
 LARGEST_EXCESS = 8.0
 """Nats beyond the usual at which a place is ruled out."""
-OVERLAP = 0.85 * THING
-"""How near two fixations are when their things overlap in the image."""
 UNMOVED, PARKED, IN_PLACE = range(3)
 
 Option = tuple[int, bool]

@@ -1,5 +1,6 @@
 """Commands that measure success and speed."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -16,6 +17,7 @@ def evaluate(
     trials: Annotated[int, Option(min=1, max=100_000)] = 20,
     seed: Seed = 0,
     scenes: Scenes = None,
+    out: Annotated[Path | None, Option(help="A folder for a picture of each failed trial.")] = None,
     view: ViewFile = None,
     look: Look = None,
     block_size: BlockSize = None,
@@ -26,6 +28,7 @@ def evaluate(
     """Measure success through the whole running stack, on a suite or on a file of scenes."""
     from reprise_bringup.evaluation.suites import Task, draw_tasks
     from reprise_bringup.evaluation.trials import lockstep_stack, summary
+    from reprise_io.images import write_photo
     from reprise_io.progress import console, progress_bars
     from torobo_bridge.sim.scene import CUBE, read_scenes
 
@@ -37,12 +40,17 @@ def evaluate(
     else:
         raise BadInput("give either a suite, such as tower3, or --scenes FILE.")
 
+    if out:
+        options.make_folder(out)
+
     done = []
     with lockstep_stack(overrides, cell) as rig, progress_bars() as bars:
         for task in bars.track(tasks, description=suite or "Scenes"):
             done.append(rig.run(task))
             if faults := done[-1].faults:
                 console.print(f"{task.scene.name}: {'; '.join(faults)}")
+                if out:
+                    write_photo(out / f"trial-{len(done) - 1}.png", done[-1].strip(cell))
     result = summary(done)
     options.show(
         as_json,

@@ -24,7 +24,7 @@ def faults(scene: Scene, truth: Snapshot, supports: dict[str, list[str | None]])
         elif across > HORIZONTAL or up > VERTICAL:
             found.append(f"{name} is {1000 * across:.1f} mm across and {1000 * up:.1f} mm up from its place")
         elif scene.blocks[name].shape == "bar" and turn > BAR_YAW:
-            found.append(f"{name} is turned by {turn:.0f}°")
+            found.append(f"{name} is turned by {turn:.0f} degrees")
     return found
 
 

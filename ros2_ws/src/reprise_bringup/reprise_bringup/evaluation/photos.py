@@ -10,6 +10,7 @@ from reprise_bringup.evaluation.suites import Task
 from reprise_io.images import Rgb
 from torobo_bridge.arm import Arm
 from torobo_bridge.sim.camera import Camera, View
+from torobo_bridge.sim.scene import Snapshot
 from torobo_bridge.sim.world import World
 
 
@@ -39,3 +40,9 @@ def goal_photo(task: Task, view: View) -> Rgb:
         jpeg, "JPEG", quality=75
     )
     return np.array(Image.open(jpeg))
+
+
+def end_photo(task: Task, truth: Snapshot, view: View) -> Rgb:
+    studio().reset(task.scene.blocks, task.scene.start)
+    studio().restore(truth)
+    return Camera(view).photo(studio().solids())

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
+import numpy as np
 from std_msgs.msg import String
 
 from reprise_bringup.client import Client
 from reprise_bringup.evaluation import judge
-from reprise_bringup.evaluation.photos import goal_photo
+from reprise_bringup.evaluation.photos import end_photo, goal_photo, start_photo
 from reprise_bringup.evaluation.suites import Task
 from reprise_bringup.network import private_domain
 from reprise_bringup.nodes import Overrides, read_nodes
@@ -57,6 +58,10 @@ class Trial:
         if self.end.seconds - judge.SETTLE_SECONDS > judge.SECONDS_A_MOVE * max(1, self.moves):
             found.append(f"it took {self.end.seconds:.0f} s")
         return found + self.misplaced
+
+    def strip(self, view: View) -> Rgb:
+        """The start, the goal and the end, side by side."""
+        return np.hstack([start_photo(self.task, view), self.goal, end_photo(self.task, self.end.truth, view)])
 
     def as_json(self) -> dict[str, Any]:
         return {

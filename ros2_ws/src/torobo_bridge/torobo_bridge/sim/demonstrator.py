@@ -1,5 +1,6 @@
 """The scripted demonstrator: it shuffles and stacks random blocks under real physics, and records bags."""
 
+import shutil
 from itertools import pairwise
 from math import dist, pi, radians
 from pathlib import Path
@@ -22,6 +23,7 @@ from torobo_bridge.sim.world import World
 MARGIN = 0.008
 """Demonstrations reach this far beyond the workspace, so that its edge is not the edge of the data."""
 DROP = 0.001
+ASTRAY = 0.02
 TALLEST = 0.2255
 LEAST_SEEN = 0.12
 SYMMETRY = {"cube": pi / 2, "bar": pi, "cylinder": 1e-9}
@@ -35,7 +37,14 @@ class Demonstrator:
         self.world = World(self.arm)
 
     def record_episode(self, path: Path, moves: int, rng: Generator) -> None:
-        """Write one bag of `moves` moves, each starting from the scene that the last one left."""
+        """Write one bag of `moves` moves, each starting from the scene that the last one left.
+
+        Now and then a tower of odd shapes falls. That episode is thrown away, and another is drawn.
+        """
+        while not self._try_episode(path, moves, rng):
+            shutil.rmtree(path)
+
+    def _try_episode(self, path: Path, moves: int, rng: Generator) -> bool:
         blocks, scenes = self._draw_episode(moves, rng)
         self._begin(blocks, scenes[0])
         with write_bag(path) as bag:
@@ -44,7 +53,13 @@ class Demonstrator:
             for before, after in pairwise(scenes):
                 self._follow(bag, script.move(self.arm, *self._hands(before, after, rng)))
                 bag.image(self._stamp, self.camera.photo(self.world.solids(), rng))
+                truth = self.world.snapshot().blocks
+                if any(
+                    dist(truth[name].centre, place.centre) > ASTRAY for name, place in places(blocks, after).items()
+                ):
+                    return False
             self._follow(bag, np.tile(self.arm.rest, (10, 1)))
+        return True
 
     def record_babbling(self, path: Path, seconds: float, rng: Generator) -> None:
         """Write a bag of free motion with dithered targets, which shows how the arm answers them."""

@@ -80,6 +80,7 @@ def vision_course(model: PlannerModel, lessons: Lessons) -> Loss:
 
 def prior_course(model: PlannerModel, lessons: Lessons) -> Loss:
     scenes = gather_scenes(model, lessons)
+    model.prior.opinionated = True  # The ablation only silences it, so all else is learned alike.
     count, weights = 12, scenes.weights
 
     def loss() -> Tensor:

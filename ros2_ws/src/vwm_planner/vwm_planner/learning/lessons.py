@@ -9,12 +9,12 @@ from scipy.spatial import KDTree
 
 from reprise_io.episodes import Demonstrations, Move
 from reprise_io.errors import BadInput
-from reprise_io.images import Rgb
+from reprise_io.images import Rgb, resized
 from vwm_planner.learning.gaze import find_gaze
 from vwm_planner.model import Cell
 from vwm_planner.networks.motor import PHASES
 from vwm_planner.networks.prior import STRIDE
-from vwm_planner.retina import THING, Retina, expose_like, resized
+from vwm_planner.retina import THING, Retina, expose_like
 
 SURVEY_WIDTH = 320
 """Changes are looked for in frames of this width, whatever the camera's."""

@@ -38,9 +38,9 @@ class Part:
 
 # One track a core. The prior learns from what vision imagines, so it comes after vision.
 TRACKS = (
-    (Part("vision", courses.vision_course, 4500, 5e-3), Part("prior", courses.prior_course, 16500, 3e-3)),
+    (Part("vision", courses.vision_course, 4500, 5e-3), Part("prior", courses.prior_course, 17500, 3e-3)),
     (
-        Part("hand", courses.hand_course, 33000, 2e-3),
+        Part("hand", courses.hand_course, 36000, 2e-3),
         Part("likeness", courses.likeness_course, 12000, 2e-3),
         Part("motor", courses.motor_course, 12000, 5e-3, decay=0),
     ),
@@ -88,7 +88,7 @@ def _begin(bags: Sequence[Bag], work: Path, settings: TrainingSettings, seed: in
     lessons, cell, background = prepare_lessons(shown, settings.held_out)
     work.mkdir(parents=True, exist_ok=True)
     lessons.save(work)
-    effort = settings.effort * min(1, len(lessons.moves) / AMPLE_MOVES) ** (1 / 3)
+    effort = settings.effort * min(1, len(lessons.moves) / AMPLE_MOVES) ** 0.5
     for part in PARTS:
         np.save(work / f"{part.name}.npy", np.full(max(2, round(effort * part.steps)), np.nan, np.float32))
     torch.manual_seed(seed)

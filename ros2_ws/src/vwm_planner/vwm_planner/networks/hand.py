@@ -71,7 +71,7 @@ class Hand(nn.Module):
         answers = self.heads(features).unflatten(1, (3, -1))[torch.arange(len(features)), question]
         correction, depth, wrist, doubt = answers.split(OUTPUTS, 1)
         correction = correction * torch.stack([side, side.abs()], 1)
-        return Sighting(correction, depth, _mirrored(wrist, side), softplus(doubt) / 10)
+        return Sighting(correction, depth, _mirrored(wrist, side), 1e-3 + softplus(doubt) / 10)
 
     def angles(self, centre: Tensor, depth: Tensor) -> Tensor:
         """All joints but the wrist. Looks reach them only through `depth`, so few demonstrations suffice."""
