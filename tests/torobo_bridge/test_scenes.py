@@ -1,4 +1,7 @@
+import json
+
 import pytest
+import yaml
 
 from reprise_io.errors import BadInput
 from torobo_bridge.sim.scene import places, read_scenes
@@ -21,6 +24,8 @@ def test_a_scene_reads_the_same_however_it_was_saved(tmp_path, encoding):
     [scene] = read_scenes(tmp_path / "s")
     assert scene.blocks["a"].colour == "#d04030"
     assert places(scene.blocks, scene.goal)["b"].centre == pytest.approx((0.45, 0.12, 0.058))
+    (tmp_path / "s.json").write_text(json.dumps(yaml.safe_load(SCENE), indent="\t"))
+    assert read_scenes(tmp_path / "s.json") == [scene]
 
 
 @pytest.mark.parametrize(

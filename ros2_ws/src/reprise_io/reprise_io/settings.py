@@ -41,7 +41,9 @@ def read_settings(path: Path, shape: type[T]) -> T:
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise BadInput(f"{path} is larger than {LARGEST_FILE >> 20} MB. Split it.")
-        return TypeAdapter(shape).validate_python(yaml.load(path.read_bytes(), _Loader))
+        # JSON is YAML, except that it may be indented with tabs.
+        text = path.read_bytes().replace(b"\t", b" " if path.suffix.lower() == ".json" else b"\t")
+        return TypeAdapter(shape).validate_python(yaml.load(text, _Loader))
     except OSError as error:
         raise BadInput(f"{path} cannot be read ({error.strerror}). Give a YAML or JSON file.") from None
     except (yaml.YAMLError, RecursionError) as error:

@@ -24,8 +24,8 @@ SURE = 0.5
 """The confidence from which a thing must be accounted for."""
 UNLIKE = -15.0
 """The log odds below which two things are not taken for the same."""
-TURNED = 0.05
-"""How little two grips must overlap for a thing to count as turned."""
+TURNED = 0.35
+"""How little two grips must overlap for a thing to count as turned: about 20 degrees."""
 
 
 class Unreachable(Exception):
