@@ -1,6 +1,9 @@
 """One stack in real time, driven over its topics as a user's program would."""
 
 import json
+import os
+import signal
+import subprocess
 import time
 
 import numpy as np
@@ -17,7 +20,7 @@ from reprise_bringup.network import private_domain
 from reprise_bringup.nodes import read_nodes
 from reprise_bringup.stack import Stack
 from reprise_io import ros, topics
-from reprise_io.images import write_photo
+from reprise_io.images import read_photo, write_photo
 from reprise_io.trajectory import Trajectory
 from torobo_bridge.sim.camera import View
 from torobo_bridge.sim.protocol import Setup
@@ -81,3 +84,15 @@ def test_any_client_can_send_the_controller_a_reference(rig, joint, state, angle
 
     client.wait(answered, "the controller's answer", 10, lambda: references.publish(message))
     assert rig.ask(None, 10).truth.joints[0] == pytest.approx(angle, abs=0.002)
+
+
+def test_up_runs_until_ctrl_c(command, reprise, tmp_path):
+    with private_domain() as domain:
+        environment = os.environ | {"ROS_DOMAIN_ID": str(domain)}
+        with subprocess.Popen([*command, "up", "sim"], env=environment, stderr=subprocess.PIPE, text=True) as up:
+            try:
+                assert up.stderr.readline().startswith("Ready")
+                reprise("snap", tmp_path / "now.png", ROS_DOMAIN_ID=str(domain))
+            finally:
+                up.send_signal(signal.SIGINT)
+    assert up.returncode == 130 and read_photo(tmp_path / "now.png").shape == (240, 320, 3)

@@ -1,7 +1,7 @@
 """The simulator's process: physics and clock, with the camera and bridge nodes beside them.
 
 In real time a timer paces the ticks. In lockstep each tick waits for the controller's answer, and time
-passes only while something needs it: a reference, a request, or a planner that lacks a frame. So the
+passes only while something needs it: a reference or a request. So the
 speed of the machine changes nothing, and a seed repeats its result.
 """
 
@@ -15,7 +15,6 @@ from std_msgs.msg import String
 
 from reprise_io import ros, topics
 from reprise_io.stamps import SECOND, TICK
-from reprise_io.status import Status
 from reprise_io.trajectory import PERIOD
 from torobo_bridge.arm import Arm
 from torobo_bridge.node import BridgeNode
@@ -28,8 +27,6 @@ from torobo_bridge.sim.world import World
 
 FRAME_TICKS = 5
 FILM_TICKS = 5
-NUDGE_TICKS = 10
-"""How much time a planner gets, in lockstep, when it is still waiting for a frame."""
 
 
 class SimNode(Node):
@@ -42,7 +39,6 @@ class SimNode(Node):
         self.stamp = self.owed = 0
         self.request: Request | None = None
         self.replied: int | None = None
-        self.planner, self.repeats = Status("idle"), 0
 
         self.clock = self.create_publisher(Clock, topics.CLOCK, ros.LATEST)
         self.replies = self.create_publisher(String, topics.SIM_REPLY, ros.LATCHED)
@@ -112,13 +108,10 @@ class SimNode(Node):
         self.run_if_due()
 
     def on_planner(self, message: DiagnosticStatus) -> None:
-        before, self.planner = self.planner, ros.read_status(message)
-        self.repeats = self.repeats + 1 if before == self.planner else 0
-        if self.planner.state == "planning":
+        """Show a planner that is looking the present, without moving time on. It asks again if that gets lost."""
+        if message.message == "planning":
+            self.announce()
             self.camera.shoot(self.world.solids(), self.stamp, [self.setup.seed, self.ticks])
-            if self.repeats >= 2:  # The first repeat can cross the frame on its way.
-                self.owed = max(self.owed, NUDGE_TICKS)
-                self.run_if_due()
 
     def on_request(self, message: String) -> None:
         request = Request.model_validate_json(message.data)
