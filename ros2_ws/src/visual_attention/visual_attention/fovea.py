@@ -55,12 +55,10 @@ class Fovea:
     def attend(self, images: Tensor, at: Tensor) -> Tensor:
         """The glimpses at `at`. What lies outside an image reads as zero."""
         # Two matrix products rather than grid_sample: the window is axis-aligned, so it separates.
-        rows, columns = self._filters(at, images.shape[-2:])
-        return (
-            (rows / rows.sum(-1, keepdim=True).clamp(min=0.9))
-            @ images
-            @ (columns / columns.sum(-1, keepdim=True).clamp(min=0.9)).mT
+        rows, columns = (
+            tents / tents.sum(-1, keepdim=True).clamp(min=0.9) for tents in self._filters(at, images.shape[-2:])
         )
+        return rows @ images @ columns.mT
 
     def unattend(self, glimpses: Tensor, at: Tensor, shape: torch.Size) -> Tensor:
         """Put glimpses back at `at`, in images of zeros. It inverts `attend` where the pitch is one."""

@@ -1,8 +1,8 @@
 """The simulator's process: physics and clock, with the camera and bridge nodes beside them.
 
 In real time a timer paces the ticks. In lockstep each tick waits for the controller's answer, and time
-passes only while something needs it: a reference or a request. So the
-speed of the machine changes nothing, and a seed repeats its result.
+passes only while something needs it: a reference or a request. So the speed of the machine changes nothing,
+and a seed repeats its result.
 """
 
 from pathlib import Path
