@@ -73,6 +73,22 @@ def test_a_block_that_is_a_centimetre_off_is_not_taken_as_placed(model):
         assert len(planned(model, goal=[A.model_copy(update={"at": at}), B, C]).moves) == 1
 
 
+def test_a_bar_that_points_at_the_camera_stays_put_and_carries_its_tower(model):
+    blocks = THREE_HIGH.blocks | {"a": Block(colour="#d07020", shape="bar", size=0.037)}
+    base = A.model_copy(update={"yaw": -8})
+    goal = [base.model_copy(update={"stack": ["a", "c", "b"]})]
+    moves = planned(model, blocks=blocks, start=[base, B, C], goal=goal).moves
+    assert len(moves) == 2 and np.allclose(block_centres(moves[0])[1], (*A.at, 0.0595), atol=0.004)
+
+
+def test_a_base_that_seemed_in_place_while_the_goal_hid_it_is_corrected_in_the_end(model):
+    tower = {"stack": ["a", "c", "b"], "at": (A.at[0], A.at[1] + 0.009)}
+    start, goal = photos(goal=[A.model_copy(update=tower)])
+    planner = Planner(model, goal)
+    planner.plan(start)
+    assert planner.plan(photos(start=THREE_HIGH.goal)[0]).moves
+
+
 def test_a_bar_must_point_the_right_way(model):
     blocks = {"a": Block(colour="#d07020", shape="bar", size=0.038)}
     assert len(planned(model, blocks=blocks, start=[A], goal=[A.model_copy(update={"yaw": 60})]).moves) == 1

@@ -24,8 +24,8 @@ SURE = 0.5
 """The confidence from which a thing must be accounted for."""
 UNLIKE = -15.0
 """The log odds below which two things are not taken for the same."""
-TURNED = 0.35
-"""How little two grips must overlap for a thing to count as turned: about 20 degrees."""
+TURN, TURNED = np.radians(17), 0.15
+"""A thing counts as turned if the chance that two grips are within `TURN` is less than `TURNED`."""
 
 
 class Unreachable(Exception):
@@ -36,16 +36,25 @@ class Unreachable(Exception):
 class Match:
     """Pairs the things on the table with those in the goal. Each field has one entry a pair."""
 
+    names: np.ndarray
+    """Indices into the goal's things, which stay the same from look to look."""
     here: Holds
     there: Holds
     glimpses: Tensor
     """Of the things on the table."""
+    covered_here: np.ndarray
+    covered_there: np.ndarray
+    in_line: np.ndarray
+    """It is where the goal shows it in the image."""
+    aligned: np.ndarray
     in_place: np.ndarray
+    """It is in line, turned as in the goal, and as far away."""
 
 
 def match(model: PlannerModel, now: Percept, goal: Percept) -> Match:
     """Say which thing is which. Among things that look alike, one that is already in place keeps its place."""
-    in_place = _coincide(now.things, goal.things, model.card.cell.stride)
+    in_line, level, aligned = _agreement(model, now.things, goal.things)
+    in_place = in_line & level & aligned
     sure = np.add.outer(now.confidence.clip(max=1), goal.confidence.clip(max=1))
     evidence = model.likeness.best_odds(now.looks, goal.looks).numpy() + 3 * in_place - UNLIKE
     worth = np.where((evidence > 0) & (sure > SURE), evidence + 20 * sure, 0)
@@ -56,7 +65,15 @@ def match(model: PlannerModel, now: Percept, goal: Percept) -> Match:
         raise Unreachable("the goal shows something that is not on the table")
     if (np.delete(now.confidence, here) > SURE).any():
         raise Unreachable("the table holds something that the goal does not show")
-    return Match(now.things.take(here), goal.things.take(there), now.glimpses[here], in_place[here, there])
+    return Match(
+        there,
+        now.things.take(here),
+        goal.things.take(there),
+        now.glimpses[here],
+        _covered(now)[here],
+        _covered(goal)[there],
+        *(verdicts[here, there] for verdicts in (in_line, aligned, in_place)),
+    )
 
 
 def require_nothing_else(model: PlannerModel, now: Percept, goal: Percept) -> None:
@@ -67,14 +84,19 @@ def require_nothing_else(model: PlannerModel, now: Percept, goal: Percept) -> No
             raise Unreachable("the table differs from the goal by something unlike what the demonstrations moved")
 
 
-def _coincide(some: Holds, others: Holds, stride: float) -> np.ndarray:
-    """Which of some things stand as which others do, for all that the model can tell."""
+def _covered(seen: Percept) -> np.ndarray:
+    return (surprise(seen.heat.pick, seen.things.at, THING // 5) > UNPICKABLE).numpy()
+
+
+def _agreement(model: PlannerModel, some: Holds, others: Holds) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Which of some things agree with which others, for all that the model can tell: in image, distance and turn."""
+    stride, bins = model.card.cell.stride, model.hand.bins
     aim, reach = (DOUBTS * (some.doubt[:, None] + others.doubt)).unbind(2)
     near = torch.cdist(some.at, others.at) / THING < aim.clamp(1 / 12, 1 / 4)
     # One pixel can be a stack's top or the table behind it; the arm's pose tells them apart.
     level = torch.cdist(some.poses[:, :-1], others.poses[:, :-1]) / stride < (aim + reach).clamp(0.3, 1.2)
-    aligned = some.grips.sqrt() @ others.grips.sqrt().T > TURNED
-    return (near & level & aligned).numpy()
+    aligned = some.grips @ ((bins[:, None] - bins).abs() < TURN).float() @ others.grips.T > TURNED
+    return near.numpy(), level.numpy(), aligned.numpy()
 
 
 def unstack(model: PlannerModel, goal: Percept, at: Tensor) -> list[set[int]]:
@@ -89,7 +111,7 @@ def unstack(model: PlannerModel, goal: Percept, at: Tensor) -> list[set[int]]:
     while len(left) > 1:
         left.remove(top := min(left, key=surprises.tolist().__getitem__))
         scene, _ = model.vision.lift(scene, at[[top]])
-        before, surprises = surprises, surprise(model.prior(scene).pick, at, THING // 5)
+        before, surprises = surprises, surprise(model.heat(scene).pick, at, THING // 5)
         likeliest = min(UNPICKABLE, float(surprises[left].min())) + FREE
         needs[top] = {thing for thing in left if (at[thing] - at[top]).norm() < OVERLAP}
         needs[top] |= {

@@ -13,10 +13,11 @@ from reprise_io.images import Rgb
 from reprise_io.model_files import load_model, save_model
 from reprise_io.settings import Settings
 from reprise_io.trajectory import Trajectory, pick_and_place, timed
+from vwm_planner.networks.company import Company
 from vwm_planner.networks.hand import Hand
 from vwm_planner.networks.likeness import Likeness
 from vwm_planner.networks.motor import Motor
-from vwm_planner.networks.prior import Prior
+from vwm_planner.networks.prior import Heat, Prior
 from vwm_planner.networks.vision import Vision
 from vwm_planner.retina import Retina, to_scene, to_sharp
 
@@ -61,6 +62,8 @@ class Bounds(Settings):
 
     usual_place: float
     """The surprise, in nats, that nearly all demonstrated places stay under."""
+    company_doubt: float
+    """The median error of a pose that is judged from a neighbour's, in strides."""
 
 
 class Card(Settings):
@@ -80,8 +83,9 @@ class PlannerModel(nn.Module):
         self.retina = Retina(background, cell.crop)
         empty = to_scene(self.retina.signal(self.retina.empty_table[None]))
         self.vision = Vision(empty, card.settings.memories)
-        self.prior = Prior(card.settings.prior)
+        self.prior = Prior()
         self.hand = Hand((empty.shape[3], empty.shape[2]), torch.tensor(cell.lower), torch.tensor(cell.upper))
+        self.company = Company(torch.tensor(cell.lower), torch.tensor(cell.upper))
         self.likeness = Likeness()
         self.motor = Motor(torch.tensor(cell.rest))
 
@@ -90,6 +94,10 @@ class PlannerModel(nn.Module):
         if not self.card.bounds:
             raise BadInput("this planner model is not fully trained. Run `reprise train planner` to its end.")
         return self.card.bounds
+
+    def heat(self, scene: torch.Tensor) -> Heat:
+        heat = self.prior(scene)
+        return heat if self.card.settings.prior else heat._replace(pick=0 * heat.pick, place=0 * heat.place)
 
     def trajectory(self, grasp: torch.Tensor, release: torch.Tensor) -> Trajectory:
         """The motor LSTM's move between two poses, at the pace of the demonstrations."""

@@ -36,6 +36,13 @@ class Holds(NamedTuple):
     def take(self, index: np.ndarray | list[int]) -> "Holds":
         return Holds(*(column[index] for column in self))
 
+    def each(self) -> list["Holds"]:
+        return [self.take([thing]) for thing in range(len(self.at))]
+
+
+def joined(some: list[Holds]) -> Holds:
+    return Holds(*map(torch.cat, zip(*some, strict=True)))
+
 
 @dataclass(frozen=True)
 class Percept:
@@ -52,7 +59,7 @@ class Percept:
 def perceive(model: PlannerModel, crop: Rgb) -> Percept:
     sharp = model.retina.signal(crop[None])
     scene = to_scene(sharp)
-    heat = model.prior(scene)
+    heat = model.heat(scene)
     centres, masses = peaks(heat.things[0].exp().numpy(), THING // 5, FAINTEST, MOST_THINGS)
     # A saccade to each thing, and a small corrective one.
     things = fixate(model, sharp, fixate(model, sharp, torch.from_numpy(centres)).at)
@@ -73,7 +80,7 @@ def fixate(
     features = network.look(hand.FOVEA.attend(sharp, to_sharp(at)).repeat(2, 1, 1, 1), at.repeat(2, 1), side)
     if carried is not None:
         features += network.know(carried).repeat(2, 1)
-    answers = network.read(features, question, side)
+    answers = network.read(features, question, at.repeat(2, 1), side)
     correction, depth, wrist, doubt = (both.unflatten(0, (2, len(at))) for both in answers)
     centre, wrist = at + correction.mean(0), wrist.log_softmax(2).mean(0)
     angles = torch.stack([network.angles(centre, code) for code in depth])

@@ -10,10 +10,12 @@ from torch import Tensor
 from reprise_io.errors import BadInput
 from reprise_io.images import Rgb
 from reprise_io.trajectory import Trajectory
+from vwm_planner import release
 from vwm_planner.goal import Match, Unreachable, match, require_nothing_else
 from vwm_planner.model import PlannerModel
 from vwm_planner.networks import hand
 from vwm_planner.perception import Holds, Percept, fixate, perceive
+from vwm_planner.permanence import Permanence
 from vwm_planner.retina import THING
 from vwm_planner.search import Search, Step
 
@@ -48,12 +50,13 @@ class Planner:
         self.model = model
         self.goal = self._see(goal, "the goal photo")
         self._last_length, self._setbacks = np.inf, 0
+        self._permanence = Permanence(model.card.cell.stride)
 
     @torch.inference_mode()
     def plan(self, photo: Rgb) -> Plan:
         """Raises `Unreachable`, with the reason, rather than move without hope."""
         now = self._see(photo, "the camera's picture")
-        pairs = match(self.model, now, self.goal)
+        pairs = self._permanence.recall(match(self.model, now, self.goal))
         if pairs.in_place.all():
             require_nothing_else(self.model, now, self.goal)
             return Plan((), now, ())
@@ -88,24 +91,20 @@ class Planner:
 
     def _release(self, now: Percept, pairs: Match, step: Step, grasp: Tensor, comes_first: bool) -> Tensor:
         """The pose in which to let go."""
-        carried = pairs.glimpses[[step.thing]]
+        name = pairs.names[step.thing]
         if step.parks:
-            release = fixate(self.model, now.sharp, step.place, hand.RELEASE, carried)
-            release.poses[0, -1] = grasp[-1]
-        elif (step.pick - step.place).norm() < THING / 2:
-            # A small correction. Both ends are judged the same way, so the error that they share cancels.
-            release = pairs.there.take([step.thing])
+            hold = fixate(self.model, now.sharp, step.place, hand.RELEASE, pairs.glimpses[[step.thing]])
+            hold.poses[0, -1] = grasp[-1]
+        elif name in self._permanence.corrections:
+            hold = self._permanence.corrections[name]
         else:
-            # Putting a thing in its place is grasping it in the goal photo, played backwards.
-            release = fixate(self.model, self.goal.sharp, step.place, hand.RECOGNISE, carried)
-            if comes_first and (step.pick - step.place).norm() > THING:
-                # The goal may hide much of it, while its support is now in full view: each counts as it is sure.
-                direct = fixate(self.model, now.sharp, release.at, hand.RELEASE, carried)
-                if (direct.poses - release.poses)[0, :-1].norm() < 1.5 * self.model.card.cell.stride:
-                    share = 1 / (1 + (direct.doubt.sum() / release.doubt.sum()) ** 2)
-                    release.poses[0, :-1].lerp_(direct.poses[0, :-1], share)
-        self._require_known(release, "the place for a thing is")
-        return release.poses[0]
+            hold = release.from_goal(self.model, self.goal, pairs, step.thing)
+            if comes_first:
+                hold = release.refined(self.model, now, pairs, step.thing, hold)
+        self._require_known(hold, "the place for a thing is")
+        if comes_first and not step.parks:
+            self._permanence.put(name, hold)
+        return hold.poses[0]
 
     def _require_known(self, holds: Holds, subject: str) -> None:
         cell, hull = self.model.card.cell, np.array(self.model.card.cell.hull, np.float32)

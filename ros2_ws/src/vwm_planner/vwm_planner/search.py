@@ -129,7 +129,7 @@ class Search:
         pick = chain.at[[thing]]
         if thing not in chain.lifts:
             lifted, carried = self.model.vision.lift(chain.scene, pick)
-            chain.lifts[thing] = lifted, carried, self.model.prior(lifted)
+            chain.lifts[thing] = lifted, carried, self.model.heat(lifted)
         lifted, carried, heat = chain.lifts[thing]
         place = self._parking(chain, heat) if parks else self.spots[[thing]]
         excess = max(0, float(surprise(heat.place, place, 1)) - self.model.bounds.usual_place)
@@ -139,7 +139,7 @@ class Search:
         at = chain.at.index_copy(0, torch.tensor([thing]), place)
         where = _after(chain.where, thing, parks)
         cost = chain.cost + 1 + SURPRISE_WEIGHT * excess
-        return Chain(step.after, self.model.prior, at, where, (*chain.steps, step), cost)
+        return Chain(step.after, self.model.heat, at, where, (*chain.steps, step), cost)
 
     def _parking(self, chain: Chain, lifted: Heat) -> Tensor:
         """The middle of the broadest patch that is a likely place both now and in the goal."""

@@ -6,6 +6,7 @@ from torch import Tensor
 from torch.nn.functional import avg_pool2d
 
 from visual_attention.fovea import Fovea
+from vwm_planner.networks.hand import mirrored
 
 GREY = torch.full((3, 3), 1 / 3)
 SPIN = torch.tensor([[0.0, -1, 1], [1, 0, -1], [-1, 1, 0]]) / 3**0.5
@@ -41,7 +42,7 @@ def degraded(images: Tensor) -> Tensor:
 
 
 def sometimes_mirrored(images: Tensor) -> Tensor:
-    return torch.where(torch.rand(len(images), 1, 1, 1) < 0.5, images, images.flip(3))
+    return mirrored(images, torch.randn(len(images)))
 
 
 def blinkered(glimpses: Tensor) -> Tensor:

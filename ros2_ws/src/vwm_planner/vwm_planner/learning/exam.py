@@ -5,9 +5,11 @@ from collections import defaultdict
 import numpy as np
 import torch
 
-from vwm_planner.learning.courses import apart, imagination_error, tensor
+from vwm_planner.learning.acting import company_error, neighbours
+from vwm_planner.learning.batches import tensor
 from vwm_planner.learning.lessons import Lessons
 from vwm_planner.learning.scenes import shrunk
+from vwm_planner.learning.seeing import apart, imagination_error
 from vwm_planner.model import Bounds, PlannerModel
 from vwm_planner.perception import perceive, surprise
 from vwm_planner.retina import THING
@@ -54,7 +56,7 @@ def examine(model: PlannerModel, lessons: Lessons) -> tuple[Bounds, dict[str, fl
             mistaken.append(list(after)[odds.argmax()] != move["object"] or bool(odds.max() < 0))
         pick, place = tensor(move["at"]).split(1)
         lifted, _ = model.vision.lift(percepts[move["frame"]].scene, pick)
-        places.append(float(surprise(model.prior(lifted).place, place, 1)))
+        places.append(float(surprise(model.heat(lifted).place, place, 1)))
 
     scenes = np.array([*(shrunk(lessons.frames[frame]) for frame in frames), shrunk(model.retina.empty_table)])
     renumbered = apart(moves)
@@ -67,4 +69,5 @@ def examine(model: PlannerModel, lessons: Lessons) -> tuple[Bounds, dict[str, fl
         "mistaken": float(np.mean(mistaken or [True])),
         "image_error": float(imagination_error(model, scenes, renumbered, vary=False).square().mean().sqrt()),
     }
-    return Bounds(usual_place=float(np.percentile(places, 97))), report
+    beside = company_error(model, *neighbours(lessons, lessons.sights[lessons.sights["held_out"]]))
+    return Bounds(usual_place=float(np.percentile(places, 97)), company_doubt=np.median(beside.tolist() or [1])), report

@@ -16,7 +16,8 @@ from reprise_io.episodes import read_demonstrations
 from reprise_io.errors import BadInput
 from reprise_io.progress import console, progress_bars
 from reprise_io.workers import in_parallel
-from vwm_planner.learning import courses
+from vwm_planner.learning import acting, seeing
+from vwm_planner.learning.batches import Loss
 from vwm_planner.learning.exam import examine
 from vwm_planner.learning.lessons import Lessons, prepare_lessons
 from vwm_planner.model import Card, PlannerModel, TrainingSettings
@@ -30,7 +31,7 @@ SAVE_EVERY = 20
 @dataclass(frozen=True)
 class Part:
     name: str
-    course: Callable[[PlannerModel, Lessons], courses.Loss]
+    course: Callable[[PlannerModel, Lessons], Loss]
     steps: int
     rate: float
     decay: float = 0.05
@@ -38,11 +39,15 @@ class Part:
 
 # One track a core. The prior learns from what vision imagines, so it comes after vision.
 TRACKS = (
-    (Part("vision", courses.vision_course, 4500, 5e-3), Part("prior", courses.prior_course, 17500, 3e-3)),
     (
-        Part("hand", courses.hand_course, 36000, 2e-3),
-        Part("likeness", courses.likeness_course, 12000, 2e-3),
-        Part("motor", courses.motor_course, 12000, 5e-3, decay=0),
+        Part("vision", seeing.vision_course, 4500, 5e-3),
+        Part("prior", seeing.prior_course, 17500, 3e-3),
+        Part("motor", acting.motor_course, 12000, 5e-3, decay=0),
+    ),
+    (
+        Part("hand", acting.hand_course, 40000, 2e-3, decay=0.02),
+        Part("company", acting.company_course, 24000, 4e-3, decay=0),
+        Part("likeness", seeing.likeness_course, 12000, 2e-3),
     ),
 )
 PARTS = [part for track in TRACKS for part in track]

@@ -18,7 +18,9 @@ GRASP, RECOGNISE, RELEASE = range(3)
 WRIST_BINS = 24
 DEPTH_CODE = 2
 FEATURES = 192
-OUTPUTS = [2, DEPTH_CODE, WRIST_BINS, 2]
+HARMONICS = torch.tensor([2, 4])
+"""A grip suits a thing again after half a turn, and some things after a quarter."""
+OUTPUTS = [2, DEPTH_CODE, 2 * len(HARMONICS), 1, 2]
 
 
 class Sighting(NamedTuple):
@@ -51,15 +53,17 @@ class Hand(nn.Module):
             nn.Linear(48, 3), nn.Linear(3, FEATURES),
         )  # fmt: skip
         self.where = nn.Linear(3, FEATURES)
+        self.slant = nn.Linear(2, 1)
         self.heads = nn.Sequential(nn.SiLU(), nn.Linear(FEATURES, 160), nn.SiLU(), nn.Linear(160, 3 * sum(OUTPUTS)))
         self.reach = nn.Sequential(
             nn.Linear(2 + DEPTH_CODE, 96), nn.SiLU(), nn.Linear(96, 96), nn.SiLU(), nn.Linear(96, len(lower) - 1)
         )
+        nn.init.zeros_(self.slant.weight)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def look(self, glimpse: Tensor, at: Tensor, side: Tensor) -> Tensor:
         """`side` is (batch,): 1, or -1 to look in a mirror. Being told which, it need not assume a symmetric view."""
-        seen = self.see(_packed(_mirrored(glimpse, side))).float()
+        seen = self.see(_packed(mirrored(glimpse, side))).float()
         x, y = (at / self.image_centre - 1).unbind(1)
         return seen + self.where(torch.stack([side * x, y, side], 1)).float()
 
@@ -67,11 +71,17 @@ class Hand(nn.Module):
         """What to add to `look`, from a likeness glimpse of a thing in full view: in effect its size and shape."""
         return self.recall(_packed(carried)).float()
 
-    def read(self, features: Tensor, question: Tensor | int, side: Tensor) -> Sighting:
+    def read(self, features: Tensor, question: Tensor | int, at: Tensor, side: Tensor) -> Sighting:
         answers = self.heads(features).unflatten(1, (3, -1))[torch.arange(len(features)), question]
-        correction, depth, wrist, doubt = answers.split(OUTPUTS, 1)
+        correction, depth, waves, thrift, doubt = answers.split(OUTPUTS, 1)
         correction = correction * torch.stack([side, side.abs()], 1)
-        return Sighting(correction, depth, _mirrored(wrist, side), 1e-3 + softplus(doubt) / 10)
+        # The network says how a thing is turned in the image; what that is to the wrist depends on the place alone.
+        turns = side[:, None] * (self.bins + self.slant(at / self.image_centre - 1))
+        phases = HARMONICS[:, None] * turns[:, None]
+        wrist = 4 * (waves[..., None] * torch.cat([phases.cos(), phases.sin()], 1)).sum(1)
+        # Of grips that are as good, demonstrations take the least twisted.
+        wrist = wrist - softplus(4 * thrift) * (2 * (self.bins - self.bins.mean())) ** 2
+        return Sighting(correction, depth, wrist, 1e-3 + softplus(doubt) / 10)
 
     def angles(self, centre: Tensor, depth: Tensor) -> Tensor:
         """All joints but the wrist. Looks reach them only through `depth`, so few demonstrations suffice."""
@@ -86,8 +96,8 @@ class Hand(nn.Module):
         return logits.masked_fill(far, -torch.inf).softmax(1) @ self.bins
 
 
-def _mirrored(values: Tensor, side: Tensor) -> Tensor:
-    return torch.where(side.view(-1, *[1] * (values.dim() - 1)) < 0, values.flip(-1), values)
+def mirrored(glimpses: Tensor, side: Tensor) -> Tensor:
+    return torch.where(side[:, None, None, None] < 0, glimpses.flip(3), glimpses)
 
 
 def _packed(glimpse: Tensor) -> Tensor:

@@ -27,9 +27,8 @@ def coordinates(shape: torch.Size) -> Tensor:
 
 
 class Prior(nn.Module):
-    def __init__(self, opinionated: bool) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.opinionated = opinionated
         self.stem = nn.Sequential(nn.Conv2d(3, 16, 4, 2, 1), nn.ReLU(), nn.Conv2d(16, WIDTH, 4, 2, 1))
         self.where = nn.Conv2d(2, WIDTH, 1, STRIDE)
         self.layers = nn.ModuleList(nn.Conv2d(WIDTH, WIDTH, 3, padding=d, dilation=d) for d in (1, 2, 4, 2, 1))
@@ -43,6 +42,4 @@ class Prior(nn.Module):
         for layer in self.layers:
             x = x + layer(x.relu())
         things, pick, place = (3 * pixel_shuffle(self.head(x.relu()).float(), STRIDE)).unbind(1)
-        return Heat(
-            things - 8, *(self.opinionated * heat.flatten(1).log_softmax(1).view_as(heat) for heat in (pick, place))
-        )
+        return Heat(things - 8, *(heat.flatten(1).log_softmax(1).view_as(heat) for heat in (pick, place)))
