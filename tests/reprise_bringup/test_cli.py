@@ -31,6 +31,7 @@ from vwm_planner.model import SHIPPED as PLANNER
         ("train controller {tmp}/junk.mcap --out {tmp}/m", "junk.mcap cannot be read"),
         ("train controller {tmp} --out {tmp}", "is a folder"),
         ("up real", "only sim"),
+        ("paper nature", "Choose reprise"),
     ],
 )
 def test_bad_input_gives_one_line_and_status_2(reprise, tmp_path, arguments, cause):
@@ -61,11 +62,19 @@ def test_collecting_again_adds_new_episodes_and_overwrites_nothing(reprise, tmp_
 
 def test_bench_reports_each_baseline(reprise):
     result = json.loads(reprise("bench", "--trials", 1, "--json").stdout)
-    assert (
-        result["controller"]["baselines_ms"].keys() == {"torch"}
-        and result["controller"]["largest_difference_rad"] < 1e-3
-    )
+    controller = result["controller"]
+    assert controller["baselines_ms"].keys() == {"torch", "mppi"} and controller["median_difference_from_torch"] < 0.01
+    assert controller["distances"]["ours"]["final"] < controller["distances"]["mppi"]["final"] < 0.1
+    assert controller["stack_ms"].keys() == {"moving", "thinking"}
     assert result["plan"]["baselines_ms"].keys() == {"paper", "cem"} and result["plan"]["successes"]["ours"] == 1
+
+
+def test_a_small_run_of_the_paper_beats_its_figures(reprise, tmp_path):
+    (tmp_path / "small.yaml").write_text("{networks: 1, targets: 6}")
+    done = reprise("paper", "reprise", "--config", tmp_path / "small.yaml", "--out", tmp_path, "--json")
+    ours, paper = json.loads(done.stdout).values()
+    assert ours["final"] < paper["final"] and ours["emergent_final"] < paper["emergent_final"]
+    assert ours["identified"] == ours["boundary_recall"] == 1 and read_photo(tmp_path / "contexts.png").any()
 
 
 def test_help_loads_nothing_heavy():

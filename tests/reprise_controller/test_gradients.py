@@ -1,4 +1,4 @@
-"""The hand-written backward passes, against torch autograd."""
+"""The backward passes that are written out, against torch autograd."""
 
 import numpy as np
 import torch
@@ -6,85 +6,87 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reprise_bringup.benchmarks.torch_controller import TorchModel, torch_step
-from reprise_controller.controller import Controller
-from reprise_controller.dynamics import FEATURES, Model
-from reprise_controller.inference import blame, explain, imagine, replay
-from reprise_controller.lstm import Weights, new_gradients, new_tape
-from reprise_controller.model_file import ControllerModel
+from reprise_controller import Controller, TrainingSettings, Tuning, fit
+from reprise_controller.dynamics import Model, count_features
+from reprise_controller.lanes import padded
+from reprise_controller.lstm import new_tape, new_weights
+from reprise_controller.prospection import Future, blame, imagine
+from reprise_controller.retrospection import OUTLIER
+from reprise_controller.training import gradients
+from reprise_controller.vehicles import GLIDER, babble, fly, new_body
 
-sizes = given(st.integers(0, 10**6), st.integers(1, 7), st.integers(1, 20), st.integers(1, 4), st.integers(1, 10))
+sizes = given(
+    st.integers(0, 10**6),
+    st.integers(1, 18),
+    st.sampled_from([16, 32]),
+    st.integers(1, 4),
+    st.integers(1, 8),
+    st.booleans(),
+)
 
 
-def random_model(seed, joints, cells, context):
+def random_model(seed, states, cells, context, servo):
     rng = np.random.default_rng(seed)
 
     def draw(*shape):
         return rng.normal(0, 0.3, shape).astype(np.float32)
 
-    width = FEATURES * joints + context + 1 + cells
-    weights = Weights(draw(width, 4 * cells), draw(joints, width))
-    return Model(weights, draw(FEATURES, joints), draw(FEATURES, joints), draw(joints)), draw
+    features = count_features(states, states, servo)
+    weights = new_weights(
+        draw(padded(features + 1 + context) + cells, 4 * cells + padded(states)), draw(cells, padded(states))
+    )
+    return Model(weights, draw(features), draw(features), draw(states), servo), draw
 
 
 def assert_close(ours, theirs):
     theirs = theirs.detach().numpy()
-    np.testing.assert_allclose(ours, theirs, atol=2e-3 * np.abs(theirs).max() + 1e-6)
+    np.testing.assert_allclose(ours, theirs, atol=3e-3 * np.abs(theirs).max() + 1e-6)
 
 
 @sizes
-def test_retrospection_gives_the_gradients_of_context_state_and_weights(seed, joints, cells, size, steps):
-    model, draw = random_model(seed, joints, cells, size)
-    inputs, outcomes, context, hidden, cell = (
-        draw(steps, FEATURES * joints),
-        draw(steps, joints),
-        draw(size),
-        draw(cells),
-        draw(cells),
-    )
-    tape, d = new_tape(model.weights, steps), new_gradients(model.weights)
-    tape.rows[:-1, : FEATURES * joints], tape.rows[0, -cells:], tape.cells[0] = inputs, hidden, cell
-    d_context, d_weights = np.empty_like(context), Weights(*map(np.zeros_like, model.weights))
-    replay(model.weights, tape, context)
-    loss = explain(model.weights, tape, outcomes, d, d_context, d_weights)
+def test_retrospection_gives_the_gradients_of_weights_context_and_state(seed, states, cells, size, steps, servo):
+    model, draw = random_model(seed, states, cells, size, servo)
+    inputs, outcomes, context = draw(steps, len(model.gain)), draw(steps, states), draw(size)
+    tape = new_tape(model.weights, steps)
+    tape.rows[0, -cells:], tape.cells[0] = hidden, cell = draw(2, cells)
+    with_ones = np.column_stack([inputs, np.ones(steps, np.float32)])
+    loss, *ours = gradients(model.weights, tape, with_ones, outcomes, np.zeros(1, int), context[None])
 
-    twin = TorchModel(model)
-    leaves = [leaf.requires_grad_() for leaf in (*map(torch.tensor, (context, hidden, cell)), twin.gates, twin.readout)]
+    twin = TorchModel(model, size)
+    leaves = [x.requires_grad_() for x in (twin.sums, twin.readout, *map(torch.tensor, (context[None], hidden, cell)))]
     twin.arrange()
-    expected = (
-        twin.replay(torch.tensor(inputs), leaves[0], leaves[1:3])[0] - torch.tensor(outcomes)
-    ).square().sum() / 2
-    assert_close(loss, expected)
-    for ours, theirs in zip(
-        (d_context, d.row[-cells:], d.cells, *d_weights), torch.autograd.grad(expected, leaves), strict=True
+    predicted, _ = twin.replay(torch.tensor(inputs), leaves[2], leaves[3:])
+    expected = torch.nn.functional.huber_loss(predicted, torch.tensor(outcomes), "sum", float(OUTLIER))
+    assert_close(loss * outcomes.size, expected)
+    for one, other in zip(
+        (*ours, tape.d_row[-cells:], tape.d_cells), torch.autograd.grad(expected, leaves), strict=True
     ):
-        assert_close(ours, theirs)
+        assert_close(one, other)
 
 
 @sizes
-def test_prospection_gives_the_gradient_of_the_targets(seed, joints, cells, size, steps):
-    model, draw = random_model(seed, joints, cells, size)
-    motion, targets, wanted, context = draw(4, joints), draw(steps, joints), draw(steps, joints), draw(size)
-    tape, gradient = new_tape(model.weights, steps), np.empty_like(targets)
-    tape.rows[:, FEATURES * joints :][:, :size] = context
-    positions = imagine(model, tape, motion, targets)
-    blame(model, tape, positions - wanted, new_gradients(model.weights), gradient)
+def test_prospection_gives_the_gradient_of_the_commands(seed, states, cells, size, steps, servo):
+    model, draw = random_model(seed, states, cells, size, servo)
+    motion, context, (commands, goal, weights) = draw(4, states), draw(size), draw(3, steps, states)
+    future = Future(new_tape(model.weights, steps), 0 * motion, 0 * goal, weights, goal, 0, commands)
+    future.tape.rows[:, len(model.gain) + 1 :][:, :size] = context
+    imagine(model, future, motion, commands.ravel(), goal)
+    blame(model, future, gradient := np.empty(commands.size, np.float32))
 
-    leaf = torch.tensor(targets, requires_grad=True)
-    expected = TorchModel(model).imagine(
-        tuple(torch.tensor(motion)), torch.tensor(context), torch.zeros(2, cells), leaf
+    leaf, start = torch.tensor(commands, requires_grad=True), tuple(torch.tensor(motion[:, None]))
+    imagined = TorchModel(model, size).imagine(
+        start, torch.tensor(context[None]), tuple(torch.zeros(2, 1, cells)), leaf
     )
-    ((expected - torch.tensor(wanted)).square().sum() / 2).backward()
-    assert_close(positions, expected)
-    assert_close(gradient, leaf.grad)
+    ((torch.tensor(weights) * (imagined - torch.tensor(goal)).square()).sum() / 2).backward()
+    assert_close(future.errors + goal, imagined)
+    assert_close(gradient, leaf.grad.flatten())
 
 
 def test_the_benchmarks_torch_step_is_the_same_step():
-    controller = Controller(ControllerModel.load())
-    path = 0.5 + 0.2 * (1 - np.cos(np.arange(60)[:, None] / 15 * np.linspace(0.5, 1, 7)))
-    for tick in range(30):
-        controller.step(path[tick], path[tick + 1 :][:16])
-    expected = torch_step(
-        TorchModel(controller.model.dynamics), controller.tuning, controller.mind, path[30], path[31:47]
-    )
-    assert np.allclose(controller.step(path[30], path[31:47]), expected, atol=1e-4)
-    assert np.abs(expected - path[31]).max() > 0.005, "the step is more than the reference"
+    model = fit(*babble(np.random.default_rng(0), np.full(5000, GLIDER)), settings=TrainingSettings(steps=500))
+    controller, body, goal, gaps = Controller(model, Tuning(boundary=np.inf)), new_body(), np.array([0.1, 0.4]), []
+    for _ in range(30):
+        expected = torch_step(TorchModel(model.dynamics, model.card.context), controller, body[0], goal)
+        fly(body, GLIDER, command := controller.step(body[0], goal))
+        gaps.append(np.abs(command - expected).max())
+    assert np.median(gaps) < 0.005

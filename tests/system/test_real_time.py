@@ -5,23 +5,28 @@ import os
 import signal
 import subprocess
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64
 from trajectory_msgs.msg import JointTrajectory
 
 from reprise_bringup.client import Client
 from reprise_bringup.evaluation import judge
 from reprise_bringup.evaluation.photos import goal_photo
 from reprise_bringup.evaluation.suites import Task
-from reprise_bringup.evaluation.trials import Rig
+from reprise_bringup.evaluation.trials import Rig, lockstep_stack
 from reprise_bringup.network import private_domain
 from reprise_bringup.nodes import read_nodes
 from reprise_bringup.stack import Stack
+from reprise_controller import ControllerModel
 from reprise_io import ros, topics
 from reprise_io.images import read_photo, write_photo
 from reprise_io.trajectory import Trajectory
+from torobo_bridge.arm import Arm
 from torobo_bridge.sim.camera import View
 from torobo_bridge.sim.protocol import Setup
 from torobo_bridge.sim.scene import THREE_HIGH
@@ -84,6 +89,26 @@ def test_any_client_can_send_the_controller_a_reference(rig, joint, state, angle
 
     client.wait(answered, "the controller's answer", 10, lambda: references.publish(message))
     assert rig.ask(None, 10).truth.joints[0] == pytest.approx(angle, abs=0.002)
+
+
+def test_the_planner_hears_of_a_collision_and_takes_the_arm_home(stack):
+    stack.ask(Setup(blocks=THREE_HIGH.blocks, layout=THREE_HIGH.start, obstacle=(0.43, -0.14, 0.13)), 15)
+    heard, surprises = [], []
+    stack.client.node.create_subscription(Float64, topics.SURPRISE, lambda m: surprises.append(m.data), ros.STREAM)
+    verdict = stack.client.pursue(goal_photo(Task(THREE_HIGH), View()), lambda status: heard.append(status.reason))
+    assert "returning to rest" in heard and verdict.state == "failed" and "hit something" in verdict.reason
+    assert np.allclose(stack.ask(None, 10).truth.joints, Arm().rest, atol=0.005)
+    assert max(surprises) > 20 * np.median(surprises)
+
+
+def test_with_a_model_for_another_arm_references_pass_through_and_diagnostics_say_so(tmp_path):
+    model = ControllerModel.load()
+    replace(model, card=model.card.model_copy(update={"states": tuple("abcdefg")})).save(tmp_path / "other")
+    with lockstep_stack({"controller": {"model": str(tmp_path / "other")}}, View()) as rig:
+        said = []
+        rig.client.node.create_subscription(DiagnosticArray, topics.DIAGNOSTICS, lambda m: said.extend(m.status), 10)
+        assert rig.run(Task(THREE_HIGH)).moves
+        rig.client.wait(lambda: any("is for another arm" in status.message for status in said), "a warning", 10)
 
 
 def test_up_runs_until_ctrl_c(command, reprise, tmp_path):

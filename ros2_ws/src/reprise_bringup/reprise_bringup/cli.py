@@ -19,6 +19,7 @@ for command in (running.demo, running.up, running.goal, running.snap, running.pl
     app.command()(command)
 app.add_typer(learning.train, name="train")
 app.command("eval")(measuring.evaluate)
+app.command()(measuring.paper)
 app.command()(measuring.bench)
 
 ROS_MODULES = ("rclpy", "builtin_interfaces", "diagnostic_msgs", "sensor_msgs", "std_msgs", "trajectory_msgs")

@@ -1,159 +1,150 @@
 """One LSTM step, forwards and backwards, compiled. Training and both inferences are built on these two.
 
-A step reads the row `[inputs, 1, previous hidden]`. The output is linear in `[inputs, 1, new hidden]`,
-so the inputs have a skip path, and the cells only need to learn what is not linear.
+A step reads the row `[inputs, previous hidden]`. Beside the four gates, that row feeds the outputs directly,
+so the cells only need to learn what is not linear. Each part of an array is padded to whole lanes.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-# Reassociation lets sums use vector registers. NaN and infinity keep their meaning.
-compiled = njit(cache=True, fastmath={"contract", "reassoc", "nsz", "arcp"}, error_model="numpy")
-# Without reference counting, which costs more than the arithmetic of a small step. These cannot allocate.
-kernel = njit(cache=True, fastmath={"contract", "reassoc", "nsz", "arcp"}, error_model="numpy", _nrt=False)
-
-f32 = np.float32
-ONE, HALF = f32(1), f32(0.5)
+from reprise_controller.compiling import kernel, view
+from reprise_controller.lanes import LANES, Lanes, fused, load, spread, store, zeros
 
 
 class Weights(NamedTuple):
-    gates: np.ndarray
-    """(inputs + 1 + cells, 4 · cells): input, forget and output gates, then the candidate."""
+    sums: np.ndarray
+    """(inputs + cells, 4 · cells + outputs): input, forget and output gates, the candidate, and the skip path."""
     readout: np.ndarray
-    """(outputs, inputs + 1 + cells)."""
+    """(cells, outputs)."""
+    sums_back: np.ndarray
+    readout_back: np.ndarray
+    """Their transposes."""
 
 
 class Tape(NamedTuple):
-    """What a run of steps leaves for its backward pass. The state before step `t` is at row `t`."""
+    """A run of steps. The state before step `t` is at row `t`."""
 
     rows: np.ndarray
     cells: np.ndarray
-    gates: np.ndarray
-    outputs: np.ndarray
+    sums: np.ndarray
+    """The gates as they opened, and the outputs."""
+    d_sums: np.ndarray
+    d_row: np.ndarray
+    d_cells: np.ndarray
+    """The loss's gradients. The last two are those of the step that it has flowed back to."""
 
 
-class Gradients(NamedTuple):
-    """The loss's gradient, as it flows back. `row` ends with the part for the hidden state."""
-
-    row: np.ndarray
-    cells: np.ndarray
-    gates: np.ndarray
-    outputs: np.ndarray
+def new_weights(sums: np.ndarray, readout: np.ndarray) -> Weights:
+    weights = Weights(*(zeros(*array.shape) for array in (sums, readout, sums.T, readout.T)))
+    for copy, array in zip(weights, (sums, readout, sums.T, readout.T), strict=True):
+        copy[:] = array
+    return weights
 
 
-@compiled
 def new_tape(weights: Weights, steps: int) -> Tape:
-    width, gates = weights.gates.shape
-    rows = np.zeros((steps + 1, width), f32)
-    rows[:, width - gates // 4 - 1] = 1
-    outputs = np.zeros((steps, len(weights.readout)), f32)
-    return Tape(rows, np.zeros((steps + 1, gates // 4), f32), np.zeros((steps, gates), f32), outputs)
+    (width, sums), cells = weights.sums.shape, len(weights.readout)
+    shapes = (steps + 1, width), (steps + 1, cells), (steps, sums), (steps, sums), (width,), (cells,)
+    return Tape(*(zeros(*shape) for shape in shapes))
 
 
-@compiled
-def new_gradients(weights: Weights) -> Gradients:
-    width, gates = weights.gates.shape
-    outputs = np.zeros(len(weights.readout), f32)
-    return Gradients(np.zeros(width, f32), np.zeros(gates // 4, f32), np.zeros(gates, f32), outputs)
+@view
+def outputs(tape: Tape, t: int) -> np.ndarray:
+    return tape.sums[t, 4 * len(tape.d_cells) :]
+
+
+@view
+def d_outputs(tape: Tape, t: int) -> np.ndarray:
+    return tape.d_sums[t, 4 * len(tape.d_cells) :]
+
+
+@view
+def hidden(tape: Tape, row: np.ndarray) -> np.ndarray:
+    """That part of one of a tape's rows, or of its `d_row`."""
+    return row[len(row) - len(tape.d_cells) :]
 
 
 @kernel
-def tanh(x: np.float32) -> np.float32:
-    """Lambert's continued fraction, cut to a ratio of polynomials: within 1e-4, and it vectorises."""
-    x = min(max(x, f32(-4.97)), f32(4.97))
+def tanh(x: Lanes) -> Lanes:
+    """Lambert's continued fraction, cut to a ratio of polynomials: within 1e-4."""
+    x = min(max(x, -4.97), 4.97)
     s = x * x
-    return (
-        x
-        * (f32(135135) + s * (f32(17325) + s * (f32(378) + s)))
-        / (f32(135135) + s * (f32(62370) + s * (f32(3150) + s * f32(28))))
-    )
+    above = fused(fused(s + 378, s, spread(17325)), s, spread(135135))
+    below = fused(fused(fused(spread(28), s, spread(3150)), s, spread(62370)), s, spread(135135))
+    return x * above / below
+
+
+@kernel
+def sigmoid(x: Lanes) -> Lanes:
+    return 0.5 + 0.5 * tanh(0.5 * x)
+
+
+@kernel
+def multiply(vector: np.ndarray, matrix: np.ndarray, result: np.ndarray, adding: bool) -> None:
+    """`result = vector @ matrix`, or `+=`. Four running sums keep the processor from waiting on any one."""
+    for j in range(0, len(result), LANES):
+        a = b = c = spread(0)
+        d = load(result, j) if adding else a
+        for quarter in range(len(matrix) // 4):
+            k = 4 * quarter
+            a = fused(spread(vector[k]), load(matrix[k], j), a)
+            b = fused(spread(vector[k + 1]), load(matrix[k + 1], j), b)
+            c = fused(spread(vector[k + 2]), load(matrix[k + 2], j), c)
+            d = fused(spread(vector[k + 3]), load(matrix[k + 3], j), d)
+        store(result, j, (a + b) + (c + d))
 
 
 @kernel
 def forward(weights: Weights, tape: Tape, t: int) -> None:
     """Run step `t`, whose inputs are in `tape.rows[t]`."""
-    row, gates, w = tape.rows[t], tape.gates[t], weights.gates
-    cells, width = tape.cells.shape[1], len(row)
-    known = width - cells
-
-    gates[:] = 0
-    for k in range(0, width - 3, 4):  # Four rows a pass quarter the traffic to `gates`.
-        a, b, c, d = row[k], row[k + 1], row[k + 2], row[k + 3]
-        for j in range(len(gates)):
-            gates[j] += a * w[k, j] + b * w[k + 1, j] + c * w[k + 2, j] + d * w[k + 3, j]
-    for k in range(width - width % 4, width):
-        for j in range(len(gates)):
-            gates[j] += row[k] * w[k, j]
-
-    opening, candidate = gates[: 3 * cells], gates[3 * cells :]
-    for j in range(len(opening)):
-        opening[j] = HALF + HALF * tanh(HALF * opening[j])
-    for j in range(cells):
-        candidate[j] = tanh(candidate[j])
-    write, keep, show = gates[:cells], gates[cells:], gates[2 * cells :]
-    old, new, hidden = tape.cells[t], tape.cells[t + 1], tape.rows[t + 1, known:]
-    for j in range(cells):
-        new[j] = keep[j] * old[j] + write[j] * candidate[j]
-    for j in range(cells):
-        hidden[j] = show[j] * tanh(new[j])
-
-    for o in range(len(weights.readout)):
-        readout = weights.readout[o]
-        tape.outputs[t, o] = dot(readout, row, known) + dot(readout[known:], hidden, cells)
+    sums, new_hidden, n = tape.sums[t], hidden(tape, tape.rows[t + 1]), len(tape.d_cells)
+    multiply(tape.rows[t], weights.sums, sums, False)
+    for j in range(0, n, LANES):
+        write, keep, show = sigmoid(load(sums, j)), sigmoid(load(sums, n + j)), sigmoid(load(sums, 2 * n + j))
+        candidate = tanh(load(sums, 3 * n + j))
+        cell = keep * load(tape.cells[t], j) + write * candidate
+        store(tape.cells[t + 1], j, cell)
+        store(new_hidden, j, show * tanh(cell))
+        _store_gates(sums, n, j, write, keep, show, candidate)
+    multiply(new_hidden, weights.readout, outputs(tape, t), True)
 
 
 @kernel
-def backward(weights: Weights, tape: Tape, t: int, d: Gradients) -> None:
-    """Carry `d` back through step `t`, adding the gradient in `d.outputs`. Its inputs' share ends in `d.row`."""
-    gates, cells = tape.gates[t], tape.cells.shape[1]
-    known = len(d.row) - cells
-    d.row[:known] = 0
-    for o in range(len(d.outputs)):
-        share = d.outputs[o]
-        for k in range(len(d.row)):
-            d.row[k] += share * weights.readout[o, k]
-
-    write, keep, show, candidate = gates[:cells], gates[cells:], gates[2 * cells :], gates[3 * cells :]
-    d_write, d_keep, d_show, d_candidate = (
-        d.gates[:cells],
-        d.gates[cells:],
-        d.gates[2 * cells :],
-        d.gates[3 * cells :],
-    )
-    old, new, d_hidden = tape.cells[t], tape.cells[t + 1], d.row[known:]
-    for j in range(cells):
-        shown = tanh(new[j])
-        d_show[j] = d_hidden[j] * shown * show[j] * (ONE - show[j])
-        d.cells[j] += d_hidden[j] * show[j] * (ONE - shown * shown)
-    for j in range(cells):
-        d_write[j] = d.cells[j] * candidate[j] * write[j] * (ONE - write[j])
-        d_candidate[j] = d.cells[j] * write[j] * (ONE - candidate[j] * candidate[j])
-    for j in range(cells):
-        d_keep[j] = d.cells[j] * old[j] * keep[j] * (ONE - keep[j])
-        d.cells[j] *= keep[j]
-
-    d_hidden[:] = 0
-    for k in range(len(d.row)):
-        d.row[k] += dot(weights.gates[k], d.gates, len(d.gates))
+def backward(weights: Weights, tape: Tape, t: int) -> None:
+    """Carry the gradients back through step `t`, adding that of its outputs. Its inputs' end up in `d_row`."""
+    sums, d_hidden, n = tape.sums[t], hidden(tape, tape.d_row), len(tape.d_cells)
+    multiply(d_outputs(tape, t), weights.readout_back, d_hidden, True)
+    for j in range(0, n, LANES):
+        write, keep, show, candidate = load(sums, j), load(sums, n + j), load(sums, 2 * n + j), load(sums, 3 * n + j)
+        shown = tanh(load(tape.cells[t + 1], j))
+        d_cell = load(tape.d_cells, j) + load(d_hidden, j) * (show * (1 - shown * shown))
+        d_write = d_cell * (candidate * write * (1 - write))
+        d_keep = d_cell * (load(tape.cells[t], j) * keep * (1 - keep))
+        d_show = load(d_hidden, j) * (shown * show * (1 - show))
+        d_candidate = d_cell * (write * (1 - candidate * candidate))
+        store(tape.d_cells, j, d_cell * keep)
+        _store_gates(tape.d_sums[t], n, j, d_write, d_keep, d_show, d_candidate)
+    multiply(tape.d_sums[t], weights.sums_back, tape.d_row, False)
 
 
 @kernel
-def accumulate(tape: Tape, t: int, d: Gradients, total: Weights) -> None:
-    """Add step `t`'s share of the weights' gradient to `total`. Call it right after `backward`."""
-    known = len(d.row) - len(d.cells)
-    for k in range(len(d.row)):
-        value = tape.rows[t, k]
-        for j in range(len(d.gates)):
-            total.gates[k, j] += value * d.gates[j]
-        for o in range(len(d.outputs)):
-            total.readout[o, k] += d.outputs[o] * (value if k < known else tape.rows[t + 1, k])
+def _store_gates(sums: np.ndarray, n: int, j: int, write: Lanes, keep: Lanes, show: Lanes, candidate: Lanes) -> None:
+    store(sums, j, write)
+    store(sums, n + j, keep)
+    store(sums, 2 * n + j, show)
+    store(sums, 3 * n + j, candidate)
 
 
 @kernel
-def dot(a: np.ndarray, b: np.ndarray, count: int) -> np.float32:
-    total = f32(0)
-    for k in range(count):
-        total += a[k] * b[k]
-    return total
+def copy(source: np.ndarray, destination: np.ndarray) -> None:
+    """To the start of `destination`."""
+    for k in range(len(source)):
+        destination[k] = source[k]
+
+
+@kernel
+def push(newest: np.ndarray, rows: np.ndarray) -> None:
+    """Put a row first, and drop the last."""
+    for age in range(len(rows) - 1, 0, -1):
+        copy(rows[age - 1], rows[age])
+    copy(newest, rows[0])

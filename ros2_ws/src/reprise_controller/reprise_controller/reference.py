@@ -1,13 +1,14 @@
 """The reference that the controller follows: where every joint should be at each coming tick."""
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
+from scipy.interpolate import CubicHermiteSpline, PchipInterpolator
 
 from reprise_io.errors import BadInput
 from reprise_io.trajectory import BRAKING_TICKS, PERIOD, Trajectory, braking
 
 APPROACH_SPEED = 0.5
 """Peak speed, in rad/s, towards a first point that is far from the arm."""
+YIELD_TICKS = 15
 LONGEST = 3600
 """Seconds."""
 
@@ -18,14 +19,27 @@ class Reference:
         self.joints = joints
         self.named: set[str] = set()
         """The joints that any trajectory has named."""
+        self.yielding = False
+        """Whether the last reference was given up to an obstacle."""
         self._rows = position[None]
 
     @property
     def ticks_left(self) -> int:
         return len(self._rows) - 1
 
+    @property
+    def now(self) -> np.ndarray:
+        return np.asarray(self._rows[0])
+
     def hold(self) -> None:
         self._rows = self._stopping()
+
+    def give_way(self, position: np.ndarray, displacement: np.ndarray, clear: np.ndarray) -> None:
+        """Brake from how the arm really moves, and back off to where it was `clear` of an obstacle. The grip stays."""
+        way = CubicHermiteSpline([0, YIELD_TICKS], [position, clear], [displacement, 0 * displacement])
+        rows = way(np.arange(YIELD_TICKS + 1))
+        rows[:, -1] = self._rows[0, -1]
+        self._rows, self.yielding = rows, True
 
     def follow(self, trajectory: Trajectory) -> int:
         """Stop, then follow `trajectory`; joints that it leaves out hold. Returns the ticks before its time 0."""
@@ -45,6 +59,7 @@ class Reference:
         spline = PchipInterpolator([-1, 0, *times, times[-1] + 1], np.vstack([start, start, points, points[-1]]))
         self._rows = np.vstack([stopping, spline(PERIOD * np.arange(1, np.ceil(times[-1] / PERIOD - 1e-6) + 1))])
         self.named.update(trajectory.joints)
+        self.yielding = False
         return len(stopping) - 1 + delay
 
     def advance(self, ticks: int) -> None:

@@ -1,131 +1,114 @@
-"""Learns the forward model from bags of joint states and targets. Contexts emerge: there are no labels."""
+"""Fits the forward model to recorded states and commands. Without labels, contexts emerge."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
+from scipy.cluster.vq import kmeans
 
-from reprise_controller.dynamics import FEATURES, TARGET_CHANGE, Model, at_rest, observe
-from reprise_controller.inference import adam, explain, replay
-from reprise_controller.lstm import Weights, compiled, f32, new_gradients, new_tape
-from reprise_controller.model_file import Card, ControllerModel, TrainingSettings
-from reprise_io import topics
-from reprise_io.bags import Bag
-from reprise_io.errors import BadInput
-from reprise_io.progress import progress_bars
-from reprise_io.stamps import TICK
-from reprise_io.trajectory import PERIOD
+from reprise_controller.compiling import compiled, f32
+from reprise_controller.dynamics import Model
+from reprise_controller.experience import Experience, gather
+from reprise_controller.lstm import Tape, Weights, new_tape, new_weights
+from reprise_controller.model_file import Card, ControllerModel, ServoSettings, TrainingSettings
+from reprise_controller.retrospection import explain, replay
 
 CONTEXT_DECAY = 0.01
-"""Contexts are drawn towards zero, where the controller starts."""
+"""Emergent contexts are drawn towards zero, so that they differ only where they must."""
+LOADS = 10
+"""How far a servo's context may go beyond those of training, since it may meet loads that training never had."""
 
 
-def train_controller(bags: Sequence[Bag], settings: TrainingSettings, seed: int) -> ControllerModel:
-    rng = np.random.default_rng(seed)
-    joints, features, outcomes = _read_windows(bags, settings)
-    centre, spread = features.mean((0, 1)), features.std((0, 1))
-    # A joint that hardly moved must not have its noise blown up to the size of a signal.
-    spread = np.maximum(spread, 0.1 * spread.max(1, keepdims=True))
-    unit = np.maximum(outcomes.std((0, 1)), 0.1 * outcomes.std())
-    inputs, outcomes = ((features - centre) / spread).reshape(*outcomes.shape[:2], -1), outcomes / unit
+def fit(
+    states: ArrayLike,
+    commands: ArrayLike,
+    labels: ArrayLike | None = None,
+    *,
+    servo: bool = False,
+    names: Iterable[str] | None = None,
+    settings: TrainingSettings | None = None,
+    seed: int = 0,
+    progress: Callable[[range], Iterable[int]] = iter,
+) -> ControllerModel:
+    """Learn how a system answers its commands.
 
-    weights = _first_weights(inputs, outcomes, settings, rng)
-    moments = [np.zeros((2, array.size), f32) for array in weights]
-    contexts = np.zeros((len(inputs), settings.context), f32)
-    losses = np.zeros(settings.steps)
-    with progress_bars() as bars:
-        for step in bars.track(range(settings.steps), description="Forward model"):
-            batch = rng.integers(len(inputs), size=settings.batch)
-            noisy = contexts[batch] + rng.normal(0, settings.context_noise, contexts[batch].shape).astype(f32)
-            losses[step], d_weights, d_contexts = batch_gradients(weights, inputs[batch], outcomes[batch], noisy)
-            rate = settings.rate * min(step / 100, 1 - step / settings.steps)
-            for array, gradient, moment in zip(weights, d_weights, moments, strict=True):
-                adam(array.ravel(), gradient.ravel(), moment, rate)
-            contexts[batch] -= d_contexts / settings.window + CONTEXT_DECAY * contexts[batch]
-
-    curve = [float(part.mean()) for part in np.array_split(losses, min(50, settings.steps))]
-    card = Card(joints=joints, period=PERIOD, settings=settings, seed=seed, curve=tuple(curve))
-    return ControllerModel(card, Model(weights, centre, 1 / spread, unit))
-
-
-@compiled
-def batch_gradients(
-    weights: Weights, inputs: np.ndarray, outcomes: np.ndarray, contexts: np.ndarray
-) -> tuple[float, Weights, np.ndarray]:
-    """The mean squared error over (windows, ticks, …), and the gradients of half its sum."""
-    tape, d = new_tape(weights, inputs.shape[1]), new_gradients(weights)
-    d_weights, d_contexts = (
-        Weights(np.zeros_like(weights.gates), np.zeros_like(weights.readout)),
-        np.empty_like(contexts),
+    `states` is (ticks, states) and `commands` is (ticks, commands): `commands[t]` was given in `states[t]`. `labels`
+    name the context of each tick. For several runs, give a list of each. A `servo` is given target states.
+    """
+    settings, rng = settings or (ServoSettings() if servo else TrainingSettings()), np.random.default_rng(seed)
+    seen = gather(states, commands, labels, servo, settings.window)
+    card = Card(
+        states=tuple(names or map(str, range(len(seen.unit)))),
+        commands=seen.limits.shape[1],
+        servo=servo,
+        delay=seen.delay,
+        labels=seen.labels,
+        settings=settings,
+        seed=seed,
     )
-    loss = 0.0
-    for window in range(len(inputs)):
-        tape.rows[:-1, : inputs.shape[2]] = inputs[window]
-        replay(weights, tape, contexts[window])
-        loss += explain(weights, tape, outcomes[window], d, d_contexts[window], d_weights)
-    return 2 * loss / outcomes.size, d_weights, d_contexts
-
-
-def _first_weights(
-    inputs: np.ndarray, outcomes: np.ndarray, settings: TrainingSettings, rng: np.random.Generator
-) -> Weights:
-    """Small gates, and a skip path that already is the best linear model."""
-    features, joints = inputs.shape[2], outcomes.shape[2]
-    width = features + settings.context + 1 + settings.cells
-    gates = rng.normal(0, 0.3 / np.sqrt(width), (width, 4 * settings.cells))
-    readout = np.zeros((joints, width))
-    readout[:, :features] = np.linalg.lstsq(
-        inputs.reshape(-1, features).astype(float), outcomes.reshape(-1, joints), 1e-5
-    )[0].T
-    # Each context unit starts as a steady push on one joint, as from a load.
-    readout[:, features : features + settings.context] = 0.3 * np.eye(joints, settings.context)
-    return Weights(gates.astype(f32), readout.astype(f32))
-
-
-def _read_windows(bags: Sequence[Bag], settings: TrainingSettings) -> tuple[tuple[str, ...], np.ndarray, np.ndarray]:
-    """The arm's joints, and the raw features and outcomes of the windows whose targets vary most."""
-    names: tuple[str, ...] = ()
-    kept: list[tuple[float, np.ndarray, np.ndarray]] = []
-    with progress_bars() as bars:
-        for bag in bars.track(bags, description="Reading bags"):
-            states, targets = bag.joints(topics.JOINT_STATES), bag.joints(topics.TARGETS)
-            names = names or states.names
-            if not names == states.names == targets.names:
-                raise BadInput(f"{bag.path} has other joints than {', '.join(names)}. Train on one arm's bags.")
-            # A target carries the stamp of the joint state that it answers.
-            stamps, state_at, target_at = np.intersect1d(states.stamps, targets.stamps, return_indices=True)
-            for run in np.split(np.arange(len(stamps)), 1 + np.flatnonzero(np.abs(np.diff(stamps) - TICK) > TICK / 2)):
-                if len(run) > settings.window + 1:
-                    kept += _windows(
-                        states.positions[state_at[run], :-1], targets.positions[target_at[run], :-1], settings.window
-                    )
-            kept = sorted(kept, key=lambda window: -window[0])[: settings.windows]
-    if not kept or kept[0][0] == 0:
-        raise BadInput(
-            f"these bags hold no {settings.window} ticks in a row of changing {topics.TARGETS} that answer "
-            f"{topics.JOINT_STATES} at 50 Hz. Record the arm in motion."
+    weights = _first_weights(card, seen, rng)
+    tape, moments = new_tape(weights, settings.window), [np.zeros((2, array.size), f32) for array in weights[:2]]
+    contexts = np.eye(card.context, dtype=f32)[seen.kinds] * bool(seen.labels)
+    losses = np.zeros(settings.steps)
+    for step in progress(range(settings.steps)):
+        batch = rng.integers(len(contexts), size=settings.batch)
+        noisy = contexts[batch] + settings.context_noise * rng.standard_normal((settings.batch, card.context), f32)
+        losses[step], *d_weights, d_contexts = gradients(
+            weights, tape, seen.inputs, seen.outcomes, seen.starts[batch], noisy
         )
-    _, features, outcomes = zip(*kept, strict=True)
-    return names[:-1], np.array(features), np.array(outcomes)
+        for array, gradient, moment in zip(weights, d_weights, moments, strict=False):
+            adam(array.ravel(), gradient.ravel(), moment, settings.rate * min(step / 100, 1 - step / settings.steps))
+        weights.sums_back[:], weights.readout_back[:] = weights.sums.T, weights.readout.T
+        if not seen.labels:
+            contexts[batch] -= (d_contexts / settings.window).clip(-0.3, 0.3) + CONTEXT_DECAY * contexts[batch]
+
+    curve = tuple(float(part.mean()) for part in np.array_split(losses, min(50, settings.steps)))
+    bounds = np.array([contexts.mean(0), contexts.min(0) - servo * LOADS, contexts.max(0) + servo * LOADS], f32)
+    dynamics = Model(weights, seen.centre, seen.gain, seen.unit, servo)
+    return ControllerModel(
+        card.model_copy(update={"curve": curve}), dynamics, seen.limits, bounds, _kinds(card, contexts, rng)
+    )
 
 
-def _windows(positions: np.ndarray, targets: np.ndarray, length: int) -> list[tuple[float, np.ndarray, np.ndarray]]:
-    """Half-overlapping windows of one unbroken run: how unsteady its targets are, its features, its outcomes."""
-    joints = positions.shape[1]
-    no_weights = Weights(np.empty((0, 0), f32), np.empty((0, 0), f32))
-    raw = Model(no_weights, np.zeros((FEATURES, joints), f32), np.ones((FEATURES, joints), f32), np.ones(joints, f32))
-    features, outcomes = _observe_all(raw, at_rest(positions[0]), positions.astype(f32), targets.astype(f32))
-    cut = [np.moveaxis(sliding_window_view(a[1:], length, 0)[:: length // 2], -1, 1) for a in (features, outcomes)]
-    unsteadiness = np.abs(np.diff(cut[0][:, :, TARGET_CHANGE], axis=1)).mean((1, 2))
-    return [(float(u), f.copy(), o.copy()) for u, f, o in zip(unsteadiness, *cut, strict=True)]
+def _kinds(card: Card, contexts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    if card.labels or not card.kinds:
+        return np.eye(card.kinds, card.context, dtype=f32)
+    first = contexts[rng.integers(len(contexts), size=card.kinds)]
+    return np.resize(kmeans(contexts, first)[0], first.shape)  # It drops a centre that is left with no context.
+
+
+def _first_weights(card: Card, seen: Experience, rng: np.random.Generator) -> Weights:
+    """Small gates, and a skip path that already is the best linear model."""
+    shapes, (known, states) = card.shapes(), seen.linear.shape
+    sums = rng.normal(0, 0.5 / np.sqrt(shapes["sums"][0]), shapes["sums"])
+    skip = sums[:, 4 * card.settings.cells :]
+    skip[:], skip[:known, :states] = 0, seen.linear
+    if card.servo and not card.labels:  # Some context units start as a steady push on one joint, as from a load.
+        skip[known : known + states, :states] = 0.3 * np.eye(states)
+    return new_weights(sums, np.zeros(shapes["readout"]))
 
 
 @compiled
-def _observe_all(
-    model: Model, motion: np.ndarray, positions: np.ndarray, targets: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    ticks, joints = len(positions) - 1, positions.shape[1]
-    rows, outcomes = np.empty((ticks, FEATURES * joints), f32), np.empty((ticks, joints), f32)
-    for t in range(ticks):
-        observe(model, motion, targets[t], positions[t + 1], rows[t], outcomes[t])
-    return rows.reshape(ticks, FEATURES, joints), outcomes
+def gradients(
+    weights: Weights, tape: Tape, inputs: np.ndarray, outcomes: np.ndarray, starts: np.ndarray, contexts: np.ndarray
+) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
+    """The mean loss over some windows, and the gradients of its sum: of both weights, and of each context."""
+    d_sums, d_readout, d_contexts = np.zeros_like(weights.sums), np.zeros_like(weights.readout), np.empty_like(contexts)
+    ticks, known, cells = len(tape.sums), inputs.shape[1], len(tape.d_cells)
+    loss, heed = 0.0, np.ones(ticks, f32)
+    for window, first in enumerate(starts):
+        tape.rows[:-1, :known] = inputs[first : first + ticks]
+        replay(weights, tape, known, contexts[window])
+        loss += explain(weights, tape, known, outcomes[first : first + ticks], heed, d_contexts[window])
+        d_sums += tape.rows[:-1].T @ tape.d_sums
+        d_readout += tape.rows[1:, -cells:].copy().T @ tape.d_sums[:, 4 * cells :].copy()
+    return loss / (len(starts) * ticks * outcomes.shape[1]), d_sums, d_readout, d_contexts
+
+
+@compiled
+def adam(values: np.ndarray, gradient: np.ndarray, moments: np.ndarray, rate: float) -> None:
+    """One step on flat arrays. Its two moments decay alike enough to need no correction at the start."""
+    for k in range(len(values)):
+        moments[0, k] += f32(0.1) * (gradient[k] - moments[0, k])
+        moments[1, k] += f32(0.01) * (gradient[k] ** 2 - moments[1, k])
+        values[k] -= f32(rate) * moments[0, k] / np.sqrt(moments[1, k] + f32(1e-8))

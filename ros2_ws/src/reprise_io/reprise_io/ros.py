@@ -49,9 +49,9 @@ def image_message(image: Rgb, stamp: int) -> Image:
     return message
 
 
-def joint_message(names: Sequence[str], positions: np.ndarray, stamp: int, sender: str = "") -> JointState:
+def joint_message(names: Sequence[str], positions: np.ndarray, stamp: int, frame: str = "") -> JointState:
     message = JointState(name=names, position=array("d", positions.tolist()))
-    message.header.stamp, message.header.frame_id = time_message(stamp), sender
+    message.header.stamp, message.header.frame_id = time_message(stamp), frame
     return message
 
 
@@ -95,6 +95,8 @@ class StatusPublisher:
         self._node = node
         self._publisher = node.create_publisher(DiagnosticStatus, topic, LATCHED)
         self._diagnostics = node.create_publisher(DiagnosticArray, topics.DIAGNOSTICS, COMMANDS)
+        self.warning = ""
+        """A lasting trouble that is no state. It goes to `/diagnostics` alone."""
         self.set(state)
         every(node, 0.5, self._repeat)
 
@@ -112,6 +114,9 @@ class StatusPublisher:
     def _repeat(self) -> None:
         self._publisher.publish(self._message)
         report = DiagnosticArray(status=[self._message])
+        if self.warning:
+            name = f"{self._message.name}: warning"
+            report.status.append(DiagnosticStatus(level=DiagnosticStatus.WARN, name=name, message=self.warning))
         report.header.stamp = self._node.get_clock().now().to_msg()
         self._diagnostics.publish(report)
 

@@ -1,9 +1,20 @@
 """What a node says of itself."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
 
 SUPERSEDED = "a new reference came"
 """Why the controller aborts when someone takes over the arm. The planner then does not take it back."""
+
+
+class Applied(NamedTuple):
+    """What the bridge gave the arm in one tick, after the link and its limits had had their say."""
+
+    target: np.ndarray
+    age: int
+    """How many ticks old that target was."""
 
 
 @dataclass(frozen=True)

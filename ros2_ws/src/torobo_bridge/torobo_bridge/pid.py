@@ -9,10 +9,16 @@ SERVO_PERIOD = 1 / 500
 
 class Pid:
     def __init__(self, arm: Arm) -> None:
-        self.kp, self.ki, self.kd = (np.array(g, float) for g in (arm.settings.kp, arm.settings.ki, arm.settings.kd))
+        self.settings = arm.settings
+        self.scale(1, 1)
         self.limit = arm.effort[:-1]
         self.integral = np.zeros_like(self.kp)
         """In N·m."""
+
+    def scale(self, stiffness: float, damping: float) -> None:
+        """Set the gains to multiples of the arm's own."""
+        self.kp, self.ki = stiffness * np.array([self.settings.kp, self.settings.ki], float)
+        self.kd = np.multiply(damping, self.settings.kd)
 
     def torque(self, target: np.ndarray, position: np.ndarray, velocity: np.ndarray, gravity: np.ndarray) -> np.ndarray:
         """Damping acts on the measured velocity, so a late or lost target gives no kick."""

@@ -42,6 +42,8 @@ class PlannerNode(Node):
         self.pending: JointTrajectory | None = None
         """The reference that the controller has yet to finish."""
         self.heard = self.retreated = False
+        self.mishaps: list[str] = []
+        """Why the controller has cut moves short, for this goal."""
         self.frame: Image | None = None
         self.position = np.empty(0)
         self.now = self.stopped_at = self.last_moved = 0
@@ -63,6 +65,7 @@ class PlannerNode(Node):
             return
         self.past_goals.append(stamp)
         self.goal_stamp, self.moves, self.plan_ms, self.retreated = stamp, 0, 0.0, False
+        self.mishaps = []
         self.send(None)
         started = time.perf_counter()
         try:
@@ -93,7 +96,8 @@ class PlannerNode(Node):
             return
         self.pending, self.frame, self.stopped_at = None, None, int(status.details["ends"])
         if self.planner and status.state != "refused" and status.reason != SUPERSEDED:
-            self.report("planning")
+            self.mishaps += [status.reason] * (status.state == "aborted")
+            self.report("planning", status.reason)
             self.look()
         elif self.planner:
             self.conclude("failed", f"the controller {status.state} the move: {status.reason}")
@@ -166,10 +170,14 @@ class PlannerNode(Node):
 
     def conclude(self, state: str, reason: str = "") -> None:
         self.planner = None
+        if state == "failed" and self.mishaps:
+            reason += f"; on the way, {self.mishaps[-1]}"
         self.report(state, reason)
 
     def report(self, state: str, reason: str = "") -> None:
-        self.status.set(state, self.goal_stamp, reason, moves=self.moves, plan_ms=round(self.plan_ms, 1))
+        self.status.set(
+            state, self.goal_stamp, reason, moves=self.moves, stops=len(self.mishaps), plan_ms=round(self.plan_ms, 1)
+        )
 
 
 def main() -> None:

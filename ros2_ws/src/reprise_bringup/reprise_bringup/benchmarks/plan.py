@@ -12,18 +12,19 @@ from typing import Any
 import numpy as np
 import torch
 
-from reprise_bringup.benchmarks.rehearsal import rehearse
 from reprise_bringup.benchmarks.searches import cross_entropy_method, paper_search
 from reprise_bringup.evaluation import judge
 from reprise_bringup.evaluation.photos import goal_photo, start_photo
+from reprise_bringup.evaluation.rehearsal import rehearse
 from reprise_bringup.evaluation.suites import Task, draw_tasks
-from reprise_controller.controller import Controller
 from reprise_controller.model_file import ControllerModel
+from reprise_controller.pilot import Pilot
 from reprise_io.images import Rgb
 from reprise_io.progress import progress_bars
 from reprise_io.trajectory import PERIOD, Trajectory
 from torobo_bridge.arm import Arm
 from torobo_bridge.sim.camera import View
+from torobo_bridge.sim.imperfect import ImperfectArm
 from torobo_bridge.sim.scene import CUBE
 from torobo_bridge.sim.world import World
 from vwm_planner import Planner, PlannerModel, Unreachable
@@ -49,7 +50,7 @@ def bench_plan(path: Path | None, trials: int, seed: int) -> dict[str, Any]:
         "paper": partial(_by_search, model, paper_search),
         "cem": partial(_by_search, model, cross_entropy_method),
     }
-    world, controller = World(Arm()), Controller(ControllerModel.load())
+    world, controller = World(Arm()), ControllerModel.load()
     medians, successes = {}, {}
     with progress_bars() as bars:
         hard_ms = [_timed(ours, task, view)[0] for task in bars.track(hard, description="Harder tasks")]
@@ -94,9 +95,10 @@ def _by_search(model: PlannerModel, search: Callable, start: Rgb, goal: Rgb) -> 
     return [model.trajectory(grasps[move], releases[move]) for move in places[:, 1].argsort(descending=True)]
 
 
-def _builds(world: World, controller: Controller, task: Task, plan: list[Trajectory]) -> bool:
+def _builds(world: World, controller: ControllerModel, task: Task, plan: list[Trajectory]) -> bool:
     world.reset(task.scene.blocks, task.scene.start)
-    pause = Trajectory.from_ticks(world.arm.joints, np.tile(world.arm.rest, (round(judge.SETTLE_SECONDS / PERIOD), 1)))
-    for trajectory in [*plan, pause]:
-        deque(rehearse(world, controller, trajectory), maxlen=0)
+    pause = np.tile(world.arm.rest, (round(judge.SETTLE_SECONDS / PERIOD), 1))
+    arm, pilot = ImperfectArm(world, np.random.default_rng(0)), Pilot(controller, world.arm.joints, world.arm.rest)
+    for motion in [*(move.positions for move in plan), pause]:
+        deque(rehearse(arm, pilot, motion), maxlen=0)
     return not judge.faults(task.scene, world.snapshot(), world.supports())

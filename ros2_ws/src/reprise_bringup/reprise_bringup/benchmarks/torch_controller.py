@@ -1,89 +1,121 @@
 """The controller's step in torch, on its fused LSTM kernels: the baseline for speed, and the oracle for gradients."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import huber_loss, linear
 
+from reprise_controller import Controller
+from reprise_controller.descent import RELAX, Descent
 from reprise_controller.dynamics import LEAK, Model
-from reprise_controller.inference import Mind, Tuning
+from reprise_controller.retrospection import OUTLIER
 
 State = tuple[Tensor, Tensor]
+Motion = tuple[Tensor, ...]
+"""State, displacement, last command and integral, as (batch, …) each."""
 
 
 class TorchModel:
-    def __init__(self, model: Model) -> None:
-        self.gates, self.readout = map(torch.tensor, model.weights)
-        self.centre, self.gain, self.unit = (torch.tensor(scale).flatten() for scale in model[1:])
+    def __init__(self, model: Model, context: int) -> None:
+        self.sums, self.readout = map(torch.tensor, model.weights[:2])
+        self.centre, self.gain, self.unit = map(torch.tensor, model[1:4])
+        self.servo, self.context = model.servo, context
         self.arrange()
 
     def arrange(self) -> None:
-        """Lay the weights out as torch's LSTM wants them."""
-        write, keep, show, candidate = self.gates.T.chunk(4)
-        cells = len(write)
-        parts = torch.cat([write, keep, candidate, show]).split([len(self.gates) - cells - 1, 1, cells], 1)
-        inputs, bias, hidden = (part.contiguous() for part in parts)
-        self.lstm = [inputs, hidden, bias[:, 0], torch.zeros(4 * cells)]
-        self.output = (
-            torch.cat([self.readout[:, : -cells - 1], self.readout[:, -cells:]], 1),
-            self.readout[:, -cells - 1],
-        )
+        """Lay the weights out as torch's LSTM wants them, without their padding."""
+        cells, features, states = len(self.readout), len(self.gain), len(self.unit)
+        write, keep, show, candidate, skip = self.sums.T.split([cells] * 4 + [self.readout.shape[1]])
+        gates, skip = torch.cat([write, keep, candidate, show]), skip[:states]
+        inputs = [*range(features), *range(features + 1, features + 1 + self.context)]
+        self.lstm = [
+            gates[:, inputs],
+            gates[:, -cells:].contiguous(),
+            gates[:, features].clone(),
+            torch.zeros(4 * cells),
+        ]
+        self.output = torch.cat([skip[:, inputs], skip[:, -cells:], self.readout.T[:states]], 1), skip[:, features]
 
-    def inputs(self, motion: tuple[Tensor, ...], target: Tensor) -> Tensor:
-        position, displacement, last_target, integral = motion
-        features = torch.cat([position, displacement, target - position, target - last_target, integral])
-        return (features - self.centre) * self.gain
+    def inputs(self, motion: Motion, command: Tensor) -> Tensor:
+        state, displacement, last, integral = motion
+        rest = (command - state, command - last, integral) if self.servo else (command,)
+        return (torch.cat([state, displacement, *rest], 1) - self.centre) * self.gain
+
+    def advance(self, motion: Motion, command: Tensor, output: Tensor) -> Motion:
+        state, displacement, _, integral = motion
+        displacement = torch.addcmul(displacement, self.unit, output)
+        return (
+            state + displacement,
+            displacement,
+            command,
+            float(LEAK) * integral + command - state if self.servo else integral,
+        )
 
     def replay(self, inputs: Tensor, context: Tensor, state: State) -> tuple[Tensor, State]:
         rows = torch.cat([inputs, context.expand(len(inputs), -1)], 1)
         first = [part[None, None] for part in state]
         hidden, last, cell = torch.lstm(rows[:, None], first, self.lstm, True, 1, 0, True, False, False)
-        return torch.nn.functional.linear(torch.cat([rows, hidden[:, 0]], 1), *self.output), (last[0, 0], cell[0, 0])
+        before = torch.cat([first[0], hidden[:-1]])
+        return linear(torch.cat([rows, before[:, 0], hidden[:, 0]], 1), *self.output), (last[0], cell[0])
 
-    def imagine(self, motion: tuple[Tensor, ...], context: Tensor, state: State, targets: Tensor) -> Tensor:
-        hidden, cell, positions = state[0][None], state[1][None], []
-        for target in targets:
-            position, displacement, _, integral = motion
-            row = torch.cat([self.inputs(motion, target), context])[None]
-            hidden, cell = torch.lstm_cell(row, (hidden, cell), *self.lstm)
-            change = torch.nn.functional.linear(torch.cat([row, hidden], 1), *self.output)[0]
-            displacement = torch.addcmul(displacement, self.unit, change)
-            motion = position + displacement, displacement, target, float(LEAK) * integral + target - position
-            positions.append(motion[0])
-        return torch.stack(positions)
-
-
-def torch_step(
-    model: TorchModel, tuning: Tuning, mind: Mind, position: np.ndarray, reference: np.ndarray
-) -> np.ndarray:
-    """The target that `inference.step` gives from the same mind, which is left as it was."""
-    rows, motion, sent = (torch.tensor(mind.past.rows), tuple(torch.tensor(mind.motion)), torch.tensor(mind.target))
-    now, wanted = torch.tensor(position).float(), torch.tensor(reference).float()
-    cells, displacement = mind.past.cells.shape[1], now - motion[0]
-    inputs = torch.cat([rows[1:-1, : len(model.gain)], model.inputs(motion, sent)[None]])
-    outcomes = torch.cat([torch.tensor(mind.outcomes[1:]), ((displacement - motion[1]) / model.unit)[None]])
-    motion = now, displacement, sent, float(LEAK) * motion[3] + sent - motion[0]
-
-    belief = torch.cat([torch.tensor(mind.belief[: -2 * cells]), rows[1, -cells:], torch.tensor(mind.past.cells[1])])
-    sizes, (mean, square) = [len(belief) - 2 * cells, cells, cells], torch.tensor(mind.moments)
-    rates = torch.tensor([tuning.context_rate] * sizes[0] + [tuning.state_rate] * 2 * cells)
-    for _ in range(tuning.past_cycles):
-        context, hidden, cell = belief.requires_grad_().split(sizes)
-        error = model.replay(inputs, context, (hidden, cell))[0] - outcomes
-        [gradient] = torch.autograd.grad(error.square().sum() / 2, belief)
-        mean, square = mean.lerp(gradient, 0.1), square.lerp(gradient**2, 0.01)
-        belief = belief.detach() - rates * mean / (square + 1e-8).sqrt()
-    context, hidden, cell = belief.split(sizes)
-    _, state = model.replay(inputs, context, (hidden, cell))
-
-    last = torch.tensor(mind.offsets)
-    offsets, velocity = torch.cat([last[1:], last[-1:]]), torch.zeros_like(last)
-    for _ in range(tuning.future_cycles):
-        ahead = (offsets + tuning.momentum * velocity).requires_grad_()
-        error = model.imagine(motion, context, state, wanted + ahead) - wanted
-        roughness = ahead.diff(dim=0, prepend=last[:1])
-        [gradient] = torch.autograd.grad(
-            (error.square().sum() + tuning.smoothness * roughness.square().sum()) / 2, ahead
+    def step(self, motion: Motion, context: Tensor, state: State, command: Tensor) -> tuple[Motion, State]:
+        row = torch.cat([self.inputs(motion, command), context], 1)
+        hidden, cell = torch.lstm_cell(row, state, *self.lstm)
+        return self.advance(motion, command, linear(torch.cat([row, state[0], hidden], 1), *self.output)), (
+            hidden,
+            cell,
         )
-        velocity = tuning.momentum * velocity - tuning.target_rate * gradient
-        offsets = (offsets + velocity).clamp(-tuning.leash, tuning.leash)
-    return (wanted[0] + offsets[0]).numpy()
+
+    def imagine(self, motion: Motion, context: Tensor, state: State, commands: Tensor) -> Tensor:
+        states = []
+        for command in commands[:, None]:
+            motion, state = self.step(motion, context, state, command)
+            states.append(motion[0])
+        return torch.cat(states)
+
+
+def torch_step(model: TorchModel, controller: Controller, state: np.ndarray, goal: np.ndarray) -> np.ndarray:
+    """The command that `controller` would give, which is left as it was.
+
+    It is spared the lesser work: trying labels, and boundaries, delays, smoothness and a servo's bounds.
+    """
+    past, future, tuning, cells = controller.past, controller.future, controller.tuning, len(model.readout)
+    rows, sent, wanted = (torch.tensor(array).float() for array in (past.tape.rows, future.sent[:1], goal))
+    motion = tuple(torch.tensor(past.motion[:, None, : len(state)]))
+    outcome = (torch.tensor(state).float() - motion[0] - motion[1]) / model.unit
+    inputs = torch.cat([rows[1:-1, : len(model.gain)], model.inputs(motion, sent)])
+    outcomes, motion = torch.cat([torch.tensor(past.outcomes[1:]), outcome]), model.advance(motion, sent, outcome)
+    heed, sizes = torch.tensor(np.append(past.heed[1:], np.float32(1)))[:, None], [model.context, cells, cells]
+
+    def misfit(belief: Tensor) -> Tensor:
+        context, hidden, cell = belief.split(sizes)
+        errors = huber_loss(model.replay(inputs, context, (hidden, cell))[0], outcomes, "none", float(OUTLIER))
+        return (heed * errors).sum()
+
+    belief = torch.cat([torch.tensor(controller.context), rows[1, -cells:], torch.tensor(past.tape.cells[1])])
+    context, hidden, cell = _descend(misfit, belief, past.belief, tuning.past_cycles, tuning.past_momentum).split(sizes)
+    _, now = model.replay(inputs, context, (hidden, cell))
+
+    def distance(plan: Tensor) -> Tensor:
+        return (model.imagine(motion, context[None], now, plan.view(tuning.future, -1)) - wanted).square().sum() / 2
+
+    last, size = torch.tensor(future.plan.point), sent.shape[1]
+    plan = _descend(
+        distance, torch.cat([last[size:], last[-size:]]), future.plan, tuning.future_cycles, tuning.future_momentum
+    )
+    return plan[:size].numpy()
+
+
+def _descend(loss: Callable[[Tensor], Tensor], point: Tensor, like: Descent, cycles: int, momentum: float) -> Tensor:
+    lower, upper, rate = map(torch.tensor, (like.lower, like.upper, like.rate))
+    probe = point = before = point.clamp(lower, upper)
+    curvature, last = float(like.curvature[0]), torch.zeros_like(point)
+    for _ in range(cycles):
+        [gradient] = torch.autograd.grad(loss(leaf := probe.detach().requires_grad_()), leaf)
+        if (moved := float(((probe - before) ** 2 / (rate + 1e-20)).sum())) > 1e-13:
+            curvature = max((float((gradient - last) ** 2 @ rate) / moved) ** 0.5, RELAX * curvature, 1)
+        new = torch.addcmul(probe, rate, gradient, value=-1 / curvature).clamp(lower, upper)
+        before, last, point, probe = probe, gradient, new, point.lerp(new, 1 + momentum).clamp(lower, upper)
+    return point

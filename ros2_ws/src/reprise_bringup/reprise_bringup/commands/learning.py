@@ -1,7 +1,7 @@
 """Commands that make datasets, and learn from them."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
@@ -63,20 +63,18 @@ def planner(bags: Bags, out: Out, config: Config = None, seed: Seed = 0, as_json
 @train.command()
 def controller(bags: Bags, out: Out, config: Config = None, seed: Seed = 0, as_json: Json = False) -> None:
     """Train the controller's forward model."""
-    from reprise_controller.model_file import TrainingSettings
-    from reprise_controller.training import train_controller
+    from reprise_controller.model_file import ServoSettings
+    from reprise_controller.recordings import train_controller
     from reprise_io.bags import find_bags
     from reprise_io.settings import read_settings
 
-    found, settings = (find_bags(bags), read_settings(config, TrainingSettings) if config else TrainingSettings())
+    found, settings = find_bags(bags), read_settings(config, ServoSettings) if config else ServoSettings()
     _prepare(out)
     model = train_controller(found, settings, seed)
     model.save(out)
-    loss = model.card.curve[-1]
+    result: dict[str, Any] = {"model": str(out), "loss": model.card.curve[-1], "delay": model.card.delay}
     options.show(
-        as_json,
-        {"model": str(out), "loss": loss},
-        f"Wrote {out}. It leaves {loss:.1%} of the variance in the arm's acceleration unexplained.",
+        as_json, result, "Wrote {model}. Its loss is {loss:.3f}; targets act {delay} ticks late.".format(**result)
     )
 
 

@@ -1,5 +1,6 @@
 """Commands that measure success and speed."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -9,12 +10,15 @@ from reprise_bringup.commands import options
 from reprise_bringup.commands.options import BlockSize, ControllerFile, Json, Look, PlannerFile, Scenes, Seed, ViewFile
 from reprise_io.errors import BadInput
 
+SUITES = (
+    "tower3, textured, lighting, tall, rearrange, shapes, disturbed or impossible; "
+    "or, for the controller alone, tracking or collisions."
+)
+
 
 def evaluate(
-    suite: Annotated[
-        str | None, Argument(help="tower3, textured, lighting, tall, rearrange, shapes, disturbed or impossible.")
-    ] = None,
-    trials: Annotated[int, Option(min=1, max=100_000)] = 20,
+    suite: Annotated[str | None, Argument(help=SUITES)] = None,
+    trials: Annotated[int | None, Option(min=1, max=100_000, help="20 if left out; for tracking, 2.")] = None,
     seed: Seed = 0,
     scenes: Scenes = None,
     out: Annotated[Path | None, Option(help="A folder for a picture of each failed trial.")] = None,
@@ -26,6 +30,11 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Measure success through the whole running stack, on a suite or on a file of scenes."""
+    if suite in ("tracking", "collisions") and not scenes:
+        options.models(None, controller)
+        _evaluate_controller(suite, controller, trials, seed, as_json)
+        return
+
     from reprise_bringup.evaluation.suites import Task, draw_tasks
     from reprise_bringup.evaluation.trials import lockstep_stack, summary
     from reprise_io.images import write_photo
@@ -34,7 +43,7 @@ def evaluate(
 
     cell, overrides = options.read_view(view, look), options.models(planner, controller)
     if suite and not scenes:
-        tasks = draw_tasks(suite, trials, seed, cell, block_size or CUBE)
+        tasks = draw_tasks(suite, trials or 20, seed, cell, block_size or CUBE)
     elif scenes and not suite:
         tasks = [Task(scene, seed) for scene in read_scenes(scenes)]
     else:
@@ -59,6 +68,44 @@ def evaluate(
     )
 
 
+def _evaluate_controller(suite: str, model: Path | None, trials: int | None, seed: int, as_json: bool) -> None:
+    from reprise_bringup.evaluation.collisions import evaluate_collisions
+    from reprise_bringup.evaluation.tracking import evaluate_tracking
+    from reprise_controller.model_file import SHIPPED
+
+    if suite == "collisions":
+        result = evaluate_collisions(model or SHIPPED, trials or 20, seed)
+        text = "Braking began within 60 ms in {in_time} of {trials} collisions, and at all in {stopped}.".format(
+            **result
+        )
+    else:
+        result = evaluate_tracking(model or SHIPPED, trials or 2, seed)
+        more = {name: {"peak": result["peak_mm"][name], "stops": result["stops"][name]} for name in result["stops"]}
+        text = options.table("RMS tool error, mm", {name: row | more[name] for name, row in result["rms_mm"].items()})
+    options.show(as_json, result, text)
+
+
+def paper(
+    name: Annotated[str, Argument(help="reprise.")],
+    out: Annotated[Path, Option(help="A folder for the figures, settings and curves.")] = Path("runs/paper"),
+    config: Annotated[Path | None, Option(help="A YAML file of settings.")] = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Run a paper's experiment, and show its figures beside the published ones."""
+    if name != "reprise":
+        raise BadInput(f"there is no paper {name!r}. Choose reprise.")
+
+    from reprise_bringup.papers.reprise import Experiment, run_experiment
+    from reprise_io.settings import read_settings
+
+    experiment = read_settings(config, Experiment) if config else Experiment()
+    options.make_folder(out)
+    result = run_experiment(experiment, seed, out)
+    rows = {key: {"ours": value, "paper": result["paper"].get(key)} for key, value in result["ours"].items()}
+    options.show(as_json, result, options.table(name, rows) + f"\nThe plot of the contexts is in {out}.")
+
+
 def bench(
     name: Annotated[str | None, Argument(help="controller or plan; both if left out.")] = None,
     trials: Annotated[int, Option(min=1, max=1000, help="Tasks for each planner.")] = 10,
@@ -70,21 +117,28 @@ def bench(
     """Measure speed on one core, beside baselines in the same run."""
     if name not in (None, "controller", "plan"):
         raise BadInput(f"there is no benchmark {name!r}. Choose controller or plan.")
-    options.models(planner, controller)
+    overrides = options.models(planner, controller)
+    if name != "plan" and not find_spec("pytorch_mppi"):
+        raise BadInput("this benchmark compares with pytorch-mppi. Install it: pip install pytorch-mppi")
 
     import cv2
     import torch
-
-    from reprise_bringup.benchmarks.controller import bench_controller
-    from reprise_bringup.benchmarks.plan import bench_plan
 
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     cv2.setNumThreads(1)
     results, lines = {}, []
     if name != "plan":
+        from reprise_bringup.benchmarks.controller import bench_controller
+
         results["controller"] = bench_controller(controller, seed)
+        if find_spec("rclpy"):
+            from reprise_bringup.benchmarks.latency import bench_latency
+
+            results["controller"] |= bench_latency(overrides)
     if name != "controller":
+        from reprise_bringup.benchmarks.plan import bench_plan
+
         results["plan"] = bench_plan(planner, trials, seed)
     for benchmark, result in results.items():
         ours = result["ours_ms"]

@@ -64,5 +64,14 @@ def make_folder(path: Path) -> None:
         raise BadInput(f"{path} cannot be used as a folder ({error.strerror}). Choose another.") from None
 
 
+def table(title: str, rows: dict[str, dict[str, float | None]]) -> str:
+    lines = [[title, *next(iter(rows.values()))]]
+    lines += [
+        [name, *("" if value is None else f"{value:.3g}" for value in row.values())] for name, row in rows.items()
+    ]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
 def show(as_json: bool, result: dict[str, Any], text: str) -> None:
     print(json.dumps(result) if as_json else text)

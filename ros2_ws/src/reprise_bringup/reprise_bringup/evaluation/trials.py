@@ -80,6 +80,7 @@ def summary(trials: list[Trial]) -> dict[str, Any]:
         "trials": len(trials),
         "successes": sum(not trial.faults for trial in trials),
         "false_reached": sum(t.verdict.state == "reached" and bool(t.misplaced or not t.task.feasible) for t in trials),
+        "stops": sum(int(trial.verdict.details["stops"]) for trial in trials),
         "plan_ms_median": median(float(trial.verdict.details["plan_ms"]) for trial in trials),
         "runs": [trial.as_json() for trial in trials],
     }
@@ -129,6 +130,7 @@ class Rig:
 @contextmanager
 def lockstep_stack(overrides: Overrides, view: View) -> Iterator[Rig]:
     """A stack of its own, on a domain of its own."""
-    nodes = read_nodes(overrides, {"sim": {"lockstep": True}})
+    # Time stands still while the planner looks, so it must not wait out a delay that these frames do not have.
+    nodes = read_nodes(overrides, {"sim": {"lockstep": True}, "planner": {"camera_delay": 0}})
     with private_domain() as domain, Stack(nodes, domain) as stack, Client(domain, stack.check) as client:
         yield Rig(client, view)

@@ -8,11 +8,12 @@ import numpy as np
 
 from reprise_io.progress import progress_bars
 from reprise_io.workers import in_parallel
+from torobo_bridge.sim.babbling import record_babbling
 from torobo_bridge.sim.camera import View
 from torobo_bridge.sim.demonstrator import Demonstrator
 
 EPISODE_MOVES = 10
-BABBLING_SECONDS = 240
+BABBLING_SECONDS = 1600
 
 _demonstrator = cache(Demonstrator)
 
@@ -42,7 +43,7 @@ def _record(path: Path, number: int, moves: int, seed: int, cell: tuple[View, fl
     if moves:
         demonstrator.record_episode(partial, moves, rng)
     else:
-        demonstrator.record_babbling(partial, BABBLING_SECONDS, rng)
+        record_babbling(partial, demonstrator.world, BABBLING_SECONDS, rng)
     partial.rename(path)
     partial.parent.rmdir()
     return moves

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
-from scipy.ndimage import gaussian_filter1d
 
 from reprise_io import topics
 from reprise_io.bags import BagWriter, write_bag
@@ -61,23 +60,13 @@ class Demonstrator:
             self._follow(bag, np.tile(self.arm.rest, (10, 1)))
         return True
 
-    def record_babbling(self, path: Path, seconds: float, rng: Generator) -> None:
-        """Write a bag of free motion with dithered targets, which shows how the arm answers them."""
-        self._begin({}, [])
-        reference = script.wander(self.arm, rng, seconds)
-        noise = rng.standard_normal((2, *reference.shape))
-        dither = 0.003 * noise[0] + 0.03 * gaussian_filter1d(noise[1], 4, axis=0)
-        dither[:, -1] = 0
-        with write_bag(path) as bag:
-            self._follow(bag, reference, dither)
-
     def _begin(self, blocks: dict[str, Block], layout: Layout) -> None:
         self.world.reset(blocks, layout)
         self._safety, self._stamp = Safety(self.arm, self.arm.rest), SECOND
 
-    def _follow(self, bag: BagWriter, reference: np.ndarray, dither: np.ndarray | None = None) -> None:
-        for tick, wanted in enumerate(script.feedforward(self.world, reference)):
-            target = self._safety.admit(wanted if dither is None else wanted + dither[tick])
+    def _follow(self, bag: BagWriter, reference: np.ndarray) -> None:
+        for wanted in script.feedforward(self.world, reference):
+            target = self._safety.admit(wanted)
             bag.joints(topics.JOINT_STATES, self._stamp, self.arm.joints, self.world.positions())
             bag.joints(topics.TARGETS, self._stamp, self.arm.joints, target)
             self.world.tick(target)

@@ -59,6 +59,8 @@ class SimNode(Node):
         self.film: list[Snapshot] = []
         self.disturbed: Layout | None = None
         self.world.reset(setup.blocks, setup.layout)
+        if setup.obstacle:
+            self.world.obstruct(setup.obstacle)
         self.bridge.restart(self.world.arm.rest)
         if setup.view != self.camera.camera.view:
             self.camera.camera = Camera(setup.view)
@@ -91,7 +93,7 @@ class SimNode(Node):
 
     def run_if_due(self) -> None:
         """In lockstep, take one tick if the controller has answered the last, and there is cause to."""
-        if self.lockstep and self.bridge.answered == self.stamp:
+        if self.lockstep and self.bridge.playout.newest == self.stamp:
             if self.stamp < self.moving_until or self.owed:
                 self.tick()
             else:
@@ -99,7 +101,7 @@ class SimNode(Node):
 
     def ask_again(self) -> None:
         """A controller that started late has missed the joint state that everything waits on."""
-        if self.bridge.answered != self.stamp:
+        if self.bridge.playout.newest != self.stamp:
             self.announce()
 
     def on_controller(self, message: DiagnosticStatus) -> None:

@@ -18,6 +18,8 @@ class Setup(Settings):
     view: View = View()
     seed: int = 0
     disturbance: Disturbance | None = None
+    obstacle: tuple[float, float, float] | None = None
+    """The centre of a fixed cube that the camera does not see."""
     film: bool = False
 
 

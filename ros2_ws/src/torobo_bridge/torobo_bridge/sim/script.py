@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from reprise_io.trajectory import PERIOD, pick_and_place, timed
 from torobo_bridge.arm import Arm
+from torobo_bridge.sim.scene import REACH
 from torobo_bridge.sim.world import World
 
 SPEED, ACCELERATION = 1.4, 5.0
@@ -89,6 +90,21 @@ def wander(arm: Arm, rng: np.random.Generator, seconds: float) -> np.ndarray:
             pose = path[-1]
     angles = np.vstack(legs)
     return np.column_stack([angles, np.full(len(angles), arm.rest[-1])])
+
+
+def workout(arm: Arm, rng: np.random.Generator, seconds: float) -> np.ndarray:
+    """Empty-handed moves over the table, in turn with free motion there and back."""
+    parts: list[np.ndarray] = []
+    while sum(map(len, parts)) * PERIOD < seconds:
+        away = wander(arm, rng, 3)
+        parts += [move(arm, any_hand(rng), any_hand(rng)), away, away[::-1]]
+    rows = np.vstack(parts)
+    rows[:, -1] = arm.rest[-1]
+    return rows
+
+
+def any_hand(rng: np.random.Generator) -> Hand:
+    return Hand(*rng.uniform([-0.6, REACH[0], 0.02, -1], [0.6, REACH[1], 0.2, 1]))
 
 
 def feedforward(world: World, reference: np.ndarray) -> Iterator[np.ndarray]:

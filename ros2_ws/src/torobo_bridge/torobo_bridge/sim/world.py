@@ -21,7 +21,10 @@ GRIP_SPEED = 0.25
 class World:
     def __init__(self, arm: Arm) -> None:
         self.arm = arm
-        self._sim = Bullet()
+        self._sim, self._model = Bullet(), Bullet()
+        # What the servo knows of the arm is kept apart from the arm, so that it stays blind to a payload.
+        self._model.setGravity(0, 0, -9.81)
+        self._model_robot = self._load_urdf(self._model)
         self.reset({}, [])
 
     def reset(self, blocks: dict[str, Block], layout: Layout) -> None:
@@ -41,6 +44,8 @@ class World:
         self.pid = Pid(self.arm)
         self.jammed = False
         """While it is set the fingers stay open, so that a grasp misses."""
+        self._obstacle, self.since_impact = 0, 0.0
+        """Seconds since the arm first met the obstacle."""
         self._target = self.arm.rest
         self._pose_arm(self.arm.rest)
 
@@ -65,12 +70,28 @@ class World:
             torque = self.pid.torque(goal, np.array(position), np.array(velocity), gravity)
             self._sim.setJointMotorControlArray(self._robot, driven, pb.TORQUE_CONTROL, forces=torque.tolist())
             self._sim.stepSimulation()
+            if self._obstacle and (self.since_impact or self._strikes(self._obstacle)):
+                self.since_impact += SERVO_PERIOD
         self._target = target
 
     def inverse_dynamics(self, position: np.ndarray, velocity: np.ndarray, acceleration: np.ndarray) -> np.ndarray:
         """The torques that the empty-handed arm needs for a motion. No argument includes the gripper."""
         motion = ([*values.tolist(), 0.0, 0.0] for values in (position, velocity, acceleration))
-        return np.array(self._sim.calculateInverseDynamics(self._robot, *motion)[: len(position)])
+        return np.array(self._model.calculateInverseDynamics(self._model_robot, *motion)[: len(position)])
+
+    def set_payload(self, mass: float) -> None:
+        self._sim.changeDynamics(
+            self._robot, self._tool, mass=self._tool_mass + mass, localInertiaDiagonal=self._tool_inertia
+        )
+
+    def set_friction(self, share: float) -> None:
+        """Dry friction in every joint, as a share of its greatest torque."""
+        forces = (share * self.arm.effort[:-1]).tolist()
+        self._sim.setJointMotorControlArray(self._robot, self._joints[:-1], pb.VELOCITY_CONTROL, forces=forces)
+
+    def obstruct(self, centre: tuple[float, ...]) -> None:
+        """Fix a 6 cm cube in the air, for the arm to run into."""
+        self._obstacle = self._body(0, {"shapeType": pb.GEOM_BOX, "halfExtents": [0.03] * 3}, centre, 0)
 
     def supports(self) -> dict[str, list[str | None]]:
         """What bears each block's weight: other blocks by name, and None for the table."""
@@ -117,6 +138,9 @@ class World:
             )
         return np.array(rows, SOLID)
 
+    def _strikes(self, body: int) -> bool:
+        return any(force > 0 for *_, force, _, _, _, _ in self._sim.getContactPoints(self._robot, body))
+
     def _body(self, mass: float, shape: dict, centre: tuple[float, ...], yaw: float) -> int:
         collision = self._sim.createCollisionShape(**shape)
         body = self._sim.createMultiBody(
@@ -126,10 +150,14 @@ class World:
         self._sim.changeDynamics(body, -1, lateralFriction=0.8, frictionAnchor=1)
         return int(body)
 
+    def _load_urdf(self, sim: Bullet) -> int:
+        return int(sim.loadURDF(str(self.arm.settings.urdf), useFixedBase=True, flags=pb.URDF_USE_INERTIA_FROM_FILE))
+
     def _load_arm(self) -> None:
-        robot = self._robot = self._sim.loadURDF(
-            str(self.arm.settings.urdf), useFixedBase=True, flags=pb.URDF_USE_INERTIA_FROM_FILE
-        )
+        robot = self._robot = self._load_urdf(self._sim)
+        links = [self._sim.getJointInfo(robot, j)[12].decode() for j in range(self._sim.getNumJoints(robot))]
+        self._tool = links.index(self.arm.settings.tool)
+        self._tool_mass, _, self._tool_inertia, *_ = self._sim.getDynamicsInfo(robot, self._tool)
         index = {self._sim.getJointInfo(robot, j)[1].decode(): j for j in range(self._sim.getNumJoints(robot))}
         self._joints = [index[name] for name in self.arm.joints]
         [(self._mimic, self._ratio)] = [
