@@ -68,6 +68,13 @@ def test_delays_and_units_need_no_setting(delay, scale):
     assert drive(Controller(model), 1, 0.3, delay, scale) == pytest.approx(0.3, abs=0.01)
 
 
+def test_it_recovers_from_a_wild_reading():
+    controller = Controller(fit(*cart(np.random.default_rng(0), np.ones(3000)), settings=SHORT))
+    for state in (0, 0, 1e30, 0):
+        assert abs(controller.step([state], [0.3])[0]) <= 1
+    assert drive(controller, 1, 0.3) == pytest.approx(0.3, abs=0.01)
+
+
 STATES, COMMANDS = cart(np.random.default_rng(0), np.ones(50))
 
 
@@ -81,6 +88,7 @@ STATES, COMMANDS = cart(np.random.default_rng(0), np.ones(50))
         (([STATES, STATES], [COMMANDS]), "2 runs"),
         ((STATES, COMMANDS, [0, 1]), "labels must have shape"),
         ((STATES, COMMANDS, np.arange(50) % 2), "never lasts"),
+        ((STATES, COMMANDS, [None] * 50), "labels holds NaN or None"),
         ((STATES[:5], COMMANDS[:5]), "no run of more than"),
         ((STATES, 0 * COMMANDS), "never changes"),
         (("positions", COMMANDS), "states is not an array of numbers"),

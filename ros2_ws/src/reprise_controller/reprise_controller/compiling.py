@@ -1,5 +1,6 @@
 """How the controller's code is compiled."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -19,5 +20,6 @@ view = _compiler(inline="always")
 _package = Path(__file__).parent
 _edited = max(source.stat().st_mtime for source in _package.glob("*.py"))
 for _index in _package.glob("__pycache__/*.nbi"):
-    if _index.stat().st_mtime < _edited:
-        _index.unlink(missing_ok=True)
+    with suppress(OSError):  # Another process may be doing the same.
+        if _index.stat().st_mtime < _edited:
+            _index.unlink()

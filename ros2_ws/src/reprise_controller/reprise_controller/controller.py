@@ -15,6 +15,8 @@ from reprise_io.errors import BadInput
 
 QUIET = 0.03
 """Surprise that is never news."""
+WILD = 100
+"""More surprise than this is a glitch, and must not linger in the running mean."""
 
 
 @compiled
@@ -50,6 +52,8 @@ class Controller:
         self._weights = np.ones_like(self._goal) * (
             1 if weights is None else checked("weights", weights, *self._shapes)
         )
+        if (self._weights < 0).any():
+            raise BadInput("weights has a negative value, which would reward missing the goal.")
         self._label: object = None
         self.reset()
         self.step(self._goal[0], self._goal)  # Compile now, not in the user's loop.
@@ -98,7 +102,7 @@ class Controller:
             self.model.dynamics, self.tuning, self.past, self.future, state, self._goal, applied, self._waiting,
             self.usual,
         )  # fmt: skip
-        self._awake, self.usual = True, self.usual + (self.surprise - self.usual) / 5
+        self._awake, self.usual = True, self.usual + (min(WILD, self.surprise) - self.usual) / 5
         return sent[0].astype(float)
 
     def assume(self, label: object) -> None:

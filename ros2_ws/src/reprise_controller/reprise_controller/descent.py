@@ -8,6 +8,8 @@ from reprise_controller.compiling import f32, kernel
 
 RELAX = 0.9
 """How fast a curvature that is no longer met is forgotten, per cycle."""
+STEEPEST = 1e6
+"""More would come from a glitch, and make the steps too short ever to measure it again."""
 
 
 class Descent(NamedTuple):
@@ -47,8 +49,8 @@ def descend(descent: Descent, momentum: float) -> None:
     for k in range(len(point)):
         moved += (probe[k] - last[0, k]) ** 2 / (rate[k] + f32(1e-20))
         changed += (gradient[k] - last[1, k]) ** 2 * rate[k]
-    if moved > 1e-13:
-        curvature[0] = max(np.sqrt(changed / moved), RELAX * curvature[0], 1)
+    if moved > 1e-13 and np.isfinite(changed):
+        curvature[0] = min(max(np.sqrt(changed / moved), RELAX * curvature[0], 1), STEEPEST)
     caution = f32(1) / curvature[0]
     for k in range(len(point)):
         last[0, k], last[1, k] = probe[k], gradient[k]

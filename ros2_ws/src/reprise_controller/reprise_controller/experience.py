@@ -1,5 +1,6 @@
 """Turns a user's runs of states and commands into the inputs and outcomes that training needs."""
 
+from collections.abc import Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -69,7 +70,7 @@ def _runs(states: Any, commands: Any, labels: Any, servo: bool) -> list[Run]:
     if not several:
         states, commands, labels = [states], [commands], None if labels is None else [labels]
     labels = [None] * len(states) if labels is None else labels
-    if not len(states) == len(commands) == len(labels):
+    if not isinstance(commands, Sized) or not len(states) == len(commands) == len(labels):
         raise BadInput(f"states has {len(states)} runs. Give as many of commands, and of any labels.")
     runs: list[Run] = []
     for index, given in enumerate(zip(states, commands, labels, strict=True)):
@@ -80,13 +81,15 @@ def _runs(states: Any, commands: Any, labels: Any, servo: bool) -> list[Run]:
         named = np.zeros(len(command)) if given[2] is None else np.asarray(given[2])
         if len(state) - len(command) not in (0, 1):
             raise BadInput(f"commands{where} has {len(command)} ticks, but states{where} has {len(state)}.")
-        if named.shape != (len(command),) or (named != named).any():
-            raise BadInput(f"labels{where} must have shape ({len(command)},) and no NaN; its shape is {named.shape}.")
+        if named.shape not in ((len(command),), (len(state),)):
+            raise BadInput(f"labels{where} must have shape ({len(command)},), not {named.shape}.")
+        if (named != named).any() or None in named.tolist():
+            raise BadInput(f"labels{where} holds NaN or None. Label every tick, or none.")
         if servo and state.shape[1] != command.shape[1]:
             raise BadInput(f"commands{where} has {command.shape[1]} columns; a servo needs one for each state.")
         if runs and (state.shape[1], command.shape[1]) != (runs[0][0].shape[1], runs[0][1].shape[1]):
             raise BadInput(f"states{where} or commands{where} has other columns than the first run.")
-        runs.append((state[: len(command)], command, named))
+        runs.append((state[: len(command)], command, named[: len(command)]))
     return runs
 
 

@@ -12,6 +12,7 @@ from reprise_controller.experience import Experience, gather
 from reprise_controller.lstm import Tape, Weights, new_tape, new_weights
 from reprise_controller.model_file import Card, ControllerModel, ServoSettings, TrainingSettings
 from reprise_controller.retrospection import explain, replay
+from reprise_io.errors import BadInput
 
 CONTEXT_DECAY = 0.01
 """Emergent contexts are drawn towards zero, so that they differ only where they must."""
@@ -37,8 +38,11 @@ def fit(
     """
     settings, rng = settings or (ServoSettings() if servo else TrainingSettings()), np.random.default_rng(seed)
     seen = gather(states, commands, labels, servo, settings.window)
+    names = tuple(map(str, range(len(seen.unit))) if names is None else names)
+    if len(names) != len(seen.unit):
+        raise BadInput(f"names has {len(names)} entries, but states has {len(seen.unit)} columns.")
     card = Card(
-        states=tuple(names or map(str, range(len(seen.unit)))),
+        states=names,
         commands=seen.limits.shape[1],
         servo=servo,
         delay=seen.delay,

@@ -42,12 +42,12 @@ TRACKS = (
     (
         Part("vision", seeing.vision_course, 4500, 5e-3),
         Part("prior", seeing.prior_course, 17500, 3e-3),
-        Part("motor", acting.motor_course, 12000, 5e-3, decay=0),
+        Part("likeness", seeing.likeness_course, 12000, 2e-3),
     ),
     (
         Part("hand", acting.hand_course, 40000, 2e-3, decay=0.02),
         Part("company", acting.company_course, 24000, 4e-3, decay=0),
-        Part("likeness", seeing.likeness_course, 12000, 2e-3),
+        Part("motor", acting.motor_course, 12000, 5e-3, decay=0),
     ),
 )
 PARTS = [part for track in TRACKS for part in track]
