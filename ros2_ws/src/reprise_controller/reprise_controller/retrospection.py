@@ -14,6 +14,8 @@ from reprise_controller.tuning import Tuning
 
 OUTLIER = f32(0.2)
 """Errors beyond this, as from a bump, pull no harder. One is the typical acceleration in training."""
+PLAINLY = 0.005
+"""By how much another kind must explain more. At rest all explain alike, and that is no cause to change."""
 
 
 class Past(NamedTuple):
@@ -107,7 +109,7 @@ def try_kinds(model: Model, past: Past) -> None:
         replay(model.weights, past.tape, start, context if kind < 0 else past.kinds[kind])
         loss = explain(model.weights, past.tape, start, past.outcomes, past.heed, past.belief.gradient[: len(context)])
         if loss < least:
-            best, least = kind, loss
+            best, least = kind, loss - PLAINLY * (kind < 0)
     if best >= 0:
         copy(past.kinds[best], context)
 

@@ -22,6 +22,7 @@ PASS_MARKS = {
     "reach_error": (0.35, "of an object's size off, when it reaches (95th percentile)"),
     "mistaken": (0.1, "of moved objects are not recognised afterwards"),
     "image_error": (0.08, "RMS error in the imagined fovea, where black to table is 0.5"),
+    "unexamined": (0.15, "of moves could fail unnoticed, with so few held out"),
 }
 """The most that each figure of the report may be, and what it means."""
 
@@ -68,6 +69,7 @@ def examine(model: PlannerModel, lessons: Lessons) -> tuple[Bounds, dict[str, fl
         "reach_error": float(np.percentile(reaches or [np.pi], 95)) / model.card.cell.stride,
         "mistaken": float(np.mean(mistaken or [True])),
         "image_error": float(imagination_error(model, scenes, renumbered, vary=False).square().mean().sqrt()),
+        "unexamined": min(1, 3 / len(moves)),  # The rule of three: a 95% bound on what was never seen.
     }
     beside = company_error(model, *neighbours(lessons, lessons.sights[lessons.sights["held_out"]]))
     return Bounds(usual_place=float(np.percentile(places, 97)), company_doubt=np.median(beside.tolist() or [1])), report
