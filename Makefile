@@ -25,7 +25,7 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Rebuilds the shipped models from nothing: about 35 minutes on 2 cores, and 5 GB of disk.
+# Rebuilds the shipped models from nothing: about 40 minutes on 2 cores, and 5 GB of disk.
 models: .venv/installed
 	rm -rf $(BAGS)
 	$(BIN)/reprise collect --moves 9000 --out $(BAGS)

@@ -1,6 +1,6 @@
 """Turns a user's runs of states and commands into the inputs and outcomes that training needs."""
 
-from collections.abc import Sized
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -70,7 +70,7 @@ def _runs(states: Any, commands: Any, labels: Any, servo: bool) -> list[Run]:
     if not several:
         states, commands, labels = [states], [commands], None if labels is None else [labels]
     labels = [None] * len(states) if labels is None else labels
-    if not isinstance(commands, Sized) or not len(states) == len(commands) == len(labels):
+    if not isinstance(commands, Collection) or not len(states) == len(commands) == len(labels):
         raise BadInput(f"states has {len(states)} runs. Give as many of commands, and of any labels.")
     runs: list[Run] = []
     for index, given in enumerate(zip(states, commands, labels, strict=True)):

@@ -15,6 +15,8 @@ RECOIL = 4
 """After a collision the arm returns to where it was so many ticks before, so that it presses on nothing."""
 ASTRAY = 0.05
 """A slow push gives no jolt. It counts as a collision once a joint is this far from its reference, in rad."""
+UNSETTLED_TICKS, ALLOWANCE = 15, 3
+"""For so long after the delay changes the arm stumbles, and errors count so many times less."""
 FADE = 0.1
 """By how much the model's say grows or shrinks in a tick."""
 
@@ -28,12 +30,13 @@ class Pilot:
         """It starts by holding `position`."""
         fits = model.card.servo and model.card.states == joints[:-1]
         self.controller = Controller(model, tuning) if fits else None
-        self.joints, self.watch = joints, Watch(model.card.curve[-1])
+        self.joints, self.watch = joints, Watch(float(model.dynamics.unit.mean()) * (2 * model.card.curve[-1]) ** 0.5)
         self.restart(position)
 
     def restart(self, position: np.ndarray) -> None:
         self.reference, self._positions = Reference(self.joints, position), deque([position], RECOIL)
         self._say, self._target = float(self.watch.trusted), position[:-1]
+        self._age = self._unsettled = 0
         self.collided = False
         """Whether the last step met a collision, and so gave up the reference."""
         if self.controller:
@@ -54,6 +57,11 @@ class Pilot:
         for _ in range(ticks - 1):
             controller.skip()
         ahead = self.reference.ahead(controller.tuning.future)
+        self._unsettled = max(0, self._unsettled - 1)
+        if applied and applied.age != self._age:
+            self._age, self._unsettled = applied.age, UNSETTLED_TICKS
+        if self._unsettled:
+            controller.usual = max(controller.usual, 1)  # Sharp corrections would arrive at the wrong time.
         told = (applied.target[:-1], applied.age) if applied else (self._target if self._say < 1 else None, None)
         wanted = controller.step(position[:-1], ahead[:, :-1], *told)
 
@@ -64,7 +72,9 @@ class Pilot:
             controller.past.heed[-3:] = 0  # The obstacle is not a load, to be pushed against.
             # Braking must begin now, and what was just planned leads on.
             wanted, ahead = position[:-1], self.reference.ahead(2)
-        self.watch.judge(controller.past.miss, moving=bool((ahead[0] != ahead[1])[:-1].any()))
+        if not (self._unsettled or (self.reference.yielding and self.reference.ticks_left)):
+            miss = controller.model.dynamics.unit * controller.past.miss
+            self.watch.judge(miss, moving=bool((ahead[0] != ahead[1])[:-1].any()))
 
         self._say = min(1, max(0, self._say + (FADE if self.watch.trusted else -FADE)))
         self._positions.append(position)
@@ -76,6 +86,7 @@ class Pilot:
         past, unit = controller.past, controller.model.dynamics.unit
         # After lost states, the error of several ticks has come at once.
         predicted, miss = unit * (past.outcomes[-1] - past.miss), unit * past.miss / ticks**2
-        jolted = self.watch.jolted(displacement[:-1], predicted, miss)
-        held_back = self._say == 1 and np.abs(position - self.reference.now)[:-1].max() > ASTRAY
+        allowance = ALLOWANCE if self._unsettled or not self.watch.trusted else 1
+        jolted = self.watch.jolted(displacement[:-1], predicted, miss / allowance)
+        held_back = self._say == 1 and np.abs(position - self.reference.now)[:-1].max() > allowance * ASTRAY
         return bool((jolted or held_back) and self.reference.ticks_left and not self.reference.yielding)

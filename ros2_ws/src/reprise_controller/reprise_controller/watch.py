@@ -11,15 +11,15 @@ OF_ACCELERATION, OF_SPEED = 0.6, 0.15
 """The shares of its own motion by which each joint may miss in a tick for free, as it does when its gains change."""
 SUDDEN = 2
 """This multiple of the jolts just before is allowed as well, so that noise or a wrong model is no collision."""
-WRONG = 0.35
-"""The smoothed surprise above which a model is doubted. It is trusted again below half of that."""
+WRONG = 0.00055
+"""The smoothed RMS error of prediction, in rad, that casts doubt on a model. Half of it restores trust."""
 WRONG_TICKS, RIGHT_TICKS = 20, 150
 
 
 class Watch:
-    def __init__(self, loss: float) -> None:
-        """`loss` is the model's in training. One that was rough even there is allowed more."""
-        self.trusted, self._wrong, self._smoothed = True, max(WRONG, 2 * (2 * loss) ** 0.5), np.zeros(1)
+    def __init__(self, error: float) -> None:
+        """`error` is the model's in training, in rad. One that was rough even there is allowed more."""
+        self.trusted, self._wrong, self._smoothed = True, max(WRONG, 2 * error), np.zeros(1)
         self._last, self._jolts = np.zeros((2, 1)), deque([0.0] * 7, 7)
         self._contrary = 0.0
         """Ticks that have spoken against the present verdict."""
