@@ -14,14 +14,11 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64
 from trajectory_msgs.msg import JointTrajectory
 
-from reprise_bringup.client import Client
 from reprise_bringup.evaluation import judge
 from reprise_bringup.evaluation.photos import goal_photo
 from reprise_bringup.evaluation.suites import Task
-from reprise_bringup.evaluation.trials import Rig, lockstep_stack
+from reprise_bringup.evaluation.trials import lockstep_stack, private_stack
 from reprise_bringup.network import private_domain
-from reprise_bringup.nodes import read_nodes
-from reprise_bringup.stack import Stack
 from reprise_controller import ControllerModel
 from reprise_io import ros, topics
 from reprise_io.images import read_photo, write_photo
@@ -34,8 +31,8 @@ from torobo_bridge.sim.scene import THREE_HIGH
 
 @pytest.fixture(scope="module")
 def stack():
-    with private_domain() as domain, Stack(read_nodes(), domain) as nodes, Client(domain, nodes.check) as client:
-        yield Rig(client, View())
+    with private_stack(View()) as rig:
+        yield rig
 
 
 @pytest.fixture

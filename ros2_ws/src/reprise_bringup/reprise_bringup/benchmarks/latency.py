@@ -6,12 +6,9 @@ from typing import Any
 import numpy as np
 from sensor_msgs.msg import JointState
 
-from reprise_bringup.client import Client
 from reprise_bringup.evaluation.suites import Task
-from reprise_bringup.evaluation.trials import Rig
-from reprise_bringup.network import private_domain
-from reprise_bringup.nodes import Overrides, read_nodes
-from reprise_bringup.stack import Stack
+from reprise_bringup.evaluation.trials import private_stack
+from reprise_bringup.nodes import Overrides
 from reprise_io import ros, topics
 from reprise_io.stamps import nanoseconds
 from torobo_bridge.sim.camera import View
@@ -33,12 +30,8 @@ def bench_latency(overrides: Overrides) -> dict[str, Any]:
         states.clear()
         return {"median": float(np.median(ms)), "p99": float(np.percentile(ms, 99))}
 
-    with (
-        private_domain() as domain,
-        Stack(read_nodes(overrides), domain) as nodes,
-        Client(domain, nodes.check) as client,
-    ):
-        rig = Rig(client, View())
+    with private_stack(View(), overrides) as rig:
+        client = rig.client
         client.node.create_subscription(JointState, topics.JOINT_STATES, noting(states), ros.STREAM)
         client.node.create_subscription(JointState, topics.TARGETS, noting(targets), ros.STREAM)
         goal, moving = rig.run(Task(THREE_HIGH)).goal, figures()

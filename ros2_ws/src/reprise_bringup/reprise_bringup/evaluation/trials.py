@@ -1,7 +1,7 @@
 """Runs tasks through the whole simulated stack, in lockstep, and has them judged."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from statistics import median
 from typing import Any
@@ -128,9 +128,13 @@ class Rig:
 
 
 @contextmanager
-def lockstep_stack(overrides: Overrides, view: View) -> Iterator[Rig]:
+def private_stack(view: View, *overrides: Overrides) -> Iterator[Rig]:
     """A stack of its own, on a domain of its own."""
-    # Time stands still while the planner looks, so it must not wait out a delay that these frames do not have.
-    nodes = read_nodes(overrides, {"sim": {"lockstep": True}, "planner": {"camera_delay": 0}})
+    nodes = read_nodes(*overrides)
     with private_domain() as domain, Stack(nodes, domain) as stack, Client(domain, stack.check) as client:
         yield Rig(client, view)
+
+
+def lockstep_stack(overrides: Overrides, view: View) -> AbstractContextManager[Rig]:
+    # Time stands still while the planner looks, so it must not wait out a delay that these frames do not have.
+    return private_stack(view, overrides, {"sim": {"lockstep": True}, "planner": {"camera_delay": 0}})
