@@ -5,10 +5,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from struct import Struct
 from typing import Any
 
 import numpy as np
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, Reader, StoragePlugin, Writer
+from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 from rosbags.typesys.store import Typestore
 
@@ -19,6 +21,8 @@ from reprise_io.stamps import SECOND, nanoseconds
 
 IMAGE, JOINT_STATE = "sensor_msgs/msg/Image", "sensor_msgs/msg/JointState"
 STORAGE_SUFFIXES = (".mcap", ".db3")
+STAMP_END = 12
+"""A serialised message with a header has four bytes that name its byte order, and then its stamp."""
 
 
 @cache
@@ -83,12 +87,20 @@ class Bag:
     def joints(self, topic: str) -> JointLog:
         names: list[str] = []
         stamps, rows = [], []
-        for message in self._messages(topic, JOINT_STATE):
-            names = names or message.name
-            if message.name != names or len(message.position) != len(names):
-                raise BadInput(f"{self.path} changes its joints on {topic}. Record one arm in a bag.")
-            stamps.append(nanoseconds(message.header.stamp))
-            rows.append(message.position)
+        layout, fields = b"", Struct("")
+        for raw in self._messages(topic, JOINT_STATE):
+            # Between stamp and positions one message repeats the last, so only a change there needs decoding.
+            if not (layout and len(raw) > fields.size and raw.startswith(layout, STAMP_END)):
+                message = self._decoded(raw, JOINT_STATE)
+                names = names or message.name
+                if message.name != names or not len(message.position) == len(names) > 0:
+                    raise BadInput(f"{self.path} changes its joints on {topic}. Record one arm in a bag.")
+                start = message.position.ctypes.data - np.frombuffer(raw, np.uint8).ctypes.data
+                layout = raw[STAMP_END:start]
+                fields = Struct(f"{'<' if raw[1] else '>'}4xiI{len(layout)}x{len(names)}d")
+            seconds, rest, *row = fields.unpack_from(raw)
+            stamps.append(seconds * SECOND + rest)
+            rows.append(row)
         if not np.isfinite(rows).all() or (np.diff(stamps) <= 0).any():
             raise BadInput(f"{self.path} has NaN or stamps out of order on {topic}. Leave that bag out.")
         return JointLog(tuple(names), np.array(stamps), np.array(rows))
@@ -97,13 +109,20 @@ class Bag:
         """The last camera frame stamped within each (first, last) span; only those are decoded."""
         latest: list[Any] = [None] * len(spans)
         first, last = np.reshape(spans, (-1, 2)).T
-        for message in self._messages(topics.CAMERA, IMAGE):
+        for raw in self._messages(topics.CAMERA, IMAGE):
+            message = self._decoded(raw, IMAGE)
             stamp = nanoseconds(message.header.stamp)
             for index in np.flatnonzero((first <= stamp) & (stamp <= last)):
                 latest[index] = message
         return [message and decode(message) for message in latest]
 
-    def _messages(self, topic: str, kind: str) -> Iterator[Any]:
+    def _decoded(self, raw: bytes, kind: str) -> Any:
+        try:
+            return _typestore().deserialize_cdr(memoryview(raw), kind)
+        except SerdeError as error:
+            raise BadInput(f"{self.path} has a damaged {kind} ({error}). Leave that bag out.") from None
+
+    def _messages(self, topic: str, kind: str) -> Iterator[bytes]:
         seen: set[str] = set()
         count = 0
         for file in self.files:
@@ -117,7 +136,7 @@ class Bag:
                     ]
                     for _, _, raw in reader.messages(wanted) if wanted else ():
                         count += 1
-                        yield _typestore().deserialize_cdr(raw, kind)
+                        yield raw
             except Exception as error:  # Damage surfaces as whatever the container or the codec raises.
                 raise BadInput(f"{file} cannot be read ({error}). Leave that bag out.") from None
         if not count:

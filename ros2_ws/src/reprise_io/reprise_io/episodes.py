@@ -5,7 +5,7 @@ The last joint of a recording is the gripper, and a larger value is more open.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -16,6 +16,7 @@ from reprise_io.errors import BadInput
 from reprise_io.images import Rgb
 from reprise_io.progress import progress_bars
 from reprise_io.stamps import SECOND
+from reprise_io.workers import in_parallel, in_threads
 
 AT_REST = 0.02
 """How near to the rest pose every joint must be, in rad, for the arm to be out of the picture."""
@@ -60,7 +61,9 @@ class Demonstrations:
 
 def read_demonstrations(bags: Sequence[Bag]) -> Demonstrations:
     with progress_bars() as bars:
-        logs = [bag.joints(topics.JOINT_STATES) for bag in bars.track(bags, description="Reading joints")]
+        read = in_parallel(_read_joints, [(bag,) for bag in bags])
+        found = dict(bars.track(read, len(bags), description="Reading joints"))
+    logs = [found[bag] for bag in bags]
     for bag, log in zip(bags, logs, strict=True):
         if log.names != logs[0].names:
             raise BadInput(f"{bag.path} and {bags[0].path} have different joints. Train on one arm's bags.")
@@ -70,11 +73,15 @@ def read_demonstrations(bags: Sequence[Bag]) -> Demonstrations:
         raise BadInput(f"the gripper ({logs[0].names[-1]}) never grasps in these bags. Record some moves.")
     rest = _rest_pose([log for _, log in gripping])
     with progress_bars() as bars:
-        tracked = bars.track(gripping, description="Reading frames")
-        episodes = [episode for bag, log in tracked for episode in _episodes(bag, log, rest, opened)]
+        cut = in_threads(lambda pair: _episodes(*pair, rest, opened), gripping)
+        episodes = [*chain.from_iterable(bars.track(cut, len(gripping), description="Reading frames"))]
     if not episodes:
         raise BadInput("these bags hold no move from rest to rest with a camera frame at each end. Record some.")
     return Demonstrations(logs[0].names, rest, opened, episodes)
+
+
+def _read_joints(bag: Bag) -> tuple[Bag, JointLog]:
+    return bag, bag.joints(topics.JOINT_STATES)
 
 
 def _runs(flags: np.ndarray) -> list[tuple[int, int]]:

@@ -1,10 +1,10 @@
-"""Child processes that never outlive their parent."""
+"""Work on every core, in threads, or in child processes that never outlive their parent."""
 
 import ctypes
 import os
 import signal
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, ThreadPoolExecutor, wait
 from multiprocessing import active_children, get_context
 from typing import Any, TypeVar
 
@@ -16,6 +16,15 @@ T = TypeVar("T")
 def die_with_parent() -> None:
     """Call in a child: the kernel then ends it with its parent, even after `kill -9`."""
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+def in_threads(work: Callable[..., T], *arguments: Iterable[Any]) -> Iterator[T]:
+    """Like `map`, for work that spends its time in libraries which let other threads run."""
+    pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
+    try:
+        yield from pool.map(work, *arguments)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def in_parallel(

@@ -32,9 +32,10 @@ def degraded(images: Tensor) -> Tensor:
     """As from a worse camera: slightly blurred, differently exposed, and noisier."""
     count = len(images)
     blurred, some = images.clone(), torch.randperm(count)[: count // 6]
-    blurred[some] = images[some].lerp(
-        avg_pool2d(images[some], 3, 1, 1, count_include_pad=False), uniform(0, 0.7, len(some), 1, 1, 1)
-    )
+    # Pooling is quick only across channels, so all planes pass as the channels of one image.
+    planes = images[some].flatten(0, 1)[None].contiguous(memory_format=torch.channels_last)
+    soft = avg_pool2d(planes, 3, 1, 1, count_include_pad=False).contiguous().view(-1, *images.shape[1:])
+    blurred[some] = images[some].lerp(soft, uniform(0, 0.7, len(some), 1, 1, 1))
     gain = 1 + 0.03 * torch.randn(count, 1, 1, 1)
     start = int(torch.randint(len(_NOISE) - images.numel(), ()))
     noise = _NOISE[start : start + images.numel()].view(images.shape)

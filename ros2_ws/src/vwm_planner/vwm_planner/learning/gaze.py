@@ -4,15 +4,13 @@ What changed between the frames says roughly where the hand was. One smooth map 
 pixels, fitted to all moves, then says it exactly, also where the change was faint or had a shadow.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from reprise_io.errors import BadInput
-from reprise_io.images import Rgb
-from visual_attention.saliency import changes
 
 FEWEST_MOVES = 10
 KERNELS, KERNEL_WIDTH = 120, 1.2
@@ -26,9 +24,8 @@ class Gaze:
     """The square root of a typical object's area, in those pixels."""
 
 
-def find_gaze(frames: Iterable[Sequence[Rgb]], poses: np.ndarray) -> Gaze:
-    """`frames` are before and after each move, exposed alike. `poses` is (moves, 2, joints), without the wrist."""
-    found = [changes(*pair) for pair in frames]
+def find_gaze(found: Sequence[tuple[np.ndarray, np.ndarray]], poses: np.ndarray) -> Gaze:
+    """`found` are the spots and areas that each move changed. `poses` is (moves, 2, joints), without the wrist."""
     clear = np.array([len(areas) >= 2 and areas[1] > areas[0] / 3 for _, areas in found], bool)
     if clear.sum() < FEWEST_MOVES:
         raise BadInput(

@@ -10,6 +10,8 @@ from scipy.spatial import KDTree
 from reprise_io.episodes import Demonstrations, Move
 from reprise_io.errors import BadInput
 from reprise_io.images import Rgb, resized
+from reprise_io.workers import in_threads
+from visual_attention.saliency import changes
 from vwm_planner.learning.gaze import find_gaze
 from vwm_planner.model import Cell
 from vwm_planner.networks.motor import PHASES
@@ -62,8 +64,8 @@ def prepare_lessons(shown: Demonstrations, held_out: float) -> tuple[Lessons, Ce
     retina, at = _survey(moves, photos, poses)
 
     frames, strangeness = np.empty((len(photos), *retina.empty_table.shape), np.uint8), np.empty(len(photos))
-    for index, photo in enumerate(photos):
-        frames[index], strangeness[index] = retina.steady(photo)
+    for index, steadied in enumerate(in_threads(retina.steady, photos)):
+        frames[index], strangeness[index] = steadied
     stride = _stride(np.concatenate(at), np.concatenate(poses))
     table, sights, stays = _follow_objects([len(episode) for episode in shown.episodes], at, poses, stride, held_out)
 
@@ -95,8 +97,11 @@ def _survey(moves: list[Move], photos: list[Rgb], poses: np.ndarray) -> tuple[Re
 
     small = SURVEY_WIDTH, round(SURVEY_WIDTH * height / width)
     reference = resized(empty, *small)
-    pairs = ([expose_like(resized(photo, *small), reference) for photo in (move.before, move.after)] for move in moves)
-    gaze = find_gaze(pairs, poses[..., :-1])
+
+    def changed(move: Move) -> tuple[np.ndarray, np.ndarray]:
+        return changes(*(expose_like(resized(photo, *small), reference) for photo in (move.before, move.after)))
+
+    gaze = find_gaze([*in_threads(changed, moves)], poses[..., :-1])
 
     sharp = np.round(np.multiply(small, 2 * THING / gaze.size)).astype(int)
     at = (gaze.fixations + 0.5) * sharp / small

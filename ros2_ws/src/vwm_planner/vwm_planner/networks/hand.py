@@ -40,15 +40,15 @@ class Hand(nn.Module):
         self.image_centre = torch.tensor(scene_size) / 2
         self.middle, self.bins = ((lower + upper)[:-1] / 2, torch.linspace(lower[-1], upper[-1] + 1e-3, WRIST_BINS))
         self.see = nn.Sequential(
-            nn.Conv2d(3, 32, 4, 2, 1), nn.ReLU(),
-            nn.Conv2d(32, 48, 4, 2, 1), nn.ReLU(),
-            nn.Conv2d(48, 48, 3, 1, 1), nn.ReLU(),
-            nn.Conv2d(48, 48, 3, 2, 1), nn.ReLU(),
+            nn.Conv2d(3, 32, 4, 2, 1), nn.ReLU(True),
+            nn.Conv2d(32, 48, 4, 2, 1), nn.ReLU(True),
+            nn.Conv2d(48, 48, 3, 1, 1), nn.ReLU(True),
+            nn.Conv2d(48, 48, 3, 2, 1), nn.ReLU(True),
             nn.Flatten(), nn.Linear(48 * 6 * 4, FEATURES),
         )  # fmt: skip
         self.recall = nn.Sequential(
-            nn.Conv2d(3, 16, 4, 2, 1), nn.ReLU(),
-            nn.Conv2d(16, 32, 4, 2, 1), nn.ReLU(),
+            nn.Conv2d(3, 16, 4, 2, 1), nn.ReLU(True),
+            nn.Conv2d(16, 32, 4, 2, 1), nn.ReLU(True),
             nn.Flatten(), nn.Linear(32 * (likeness.SIDE // 4) ** 2, 48), nn.SiLU(),
             nn.Linear(48, 3), nn.Linear(3, FEATURES),
         )  # fmt: skip

@@ -29,7 +29,7 @@ def coordinates(shape: torch.Size) -> Tensor:
 class Prior(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.stem = nn.Sequential(nn.Conv2d(3, 16, 4, 2, 1), nn.ReLU(), nn.Conv2d(16, WIDTH, 4, 2, 1))
+        self.stem = nn.Sequential(nn.Conv2d(3, 16, 4, 2, 1), nn.ReLU(True), nn.Conv2d(16, WIDTH, 4, 2, 1))
         self.where = nn.Conv2d(2, WIDTH, 1, STRIDE)
         self.layers = nn.ModuleList(nn.Conv2d(WIDTH, WIDTH, 3, padding=d, dilation=d) for d in (1, 2, 4, 2, 1))
         self.head = nn.Conv2d(WIDTH, len(Heat._fields) * STRIDE**2, 1)
