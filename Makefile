@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 MODELS := ros2_ws/src
+PYTEST := env PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest -p no:cacheprovider
 BAGS := runs/model-bags
 
 # With ROS sourced, its rclpy is used. Otherwise ROS comes from wheels.
@@ -11,13 +12,20 @@ else
 EXTRAS := dev,ros
 endif
 
-.PHONY: demo test lint models
+.PHONY: demo test test-system test-units lint models
 
 demo: .venv/installed
 	$(BIN)/reprise demo
 
-test: lint
-	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest
+# The system tests mostly wait on the real clock, so the rest runs beside them, and gives way.
+test: .venv/installed
+	$(MAKE) --jobs --output-sync --keep-going test-system test-units
+
+test-system: .venv/installed
+	$(PYTEST) tests/system
+
+test-units: lint
+	nice $(PYTEST) tests --ignore tests/system
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -11,7 +11,7 @@ settings.load_profile("quick")
 
 @pytest.fixture(scope="session")
 def command():
-    return [sys.executable, "-m", "reprise_bringup.cli"]
+    return [sys.executable, "-m", "reprise_bringup"]
 
 
 @pytest.fixture(scope="session")

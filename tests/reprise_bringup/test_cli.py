@@ -30,7 +30,11 @@ from vwm_planner.model import SHIPPED as PLANNER
         ("train planner {tmp}/none --out {tmp}/m", "does not exist"),
         ("train controller {tmp}/junk.mcap --out {tmp}/m", "junk.mcap cannot be read"),
         ("train controller {tmp} --out {tmp}", "is a folder"),
-        ("up real", "only sim"),
+        ("up moon", "Choose sim or real"),
+        ("up real --nodes sim", "It has bridge, camera"),
+        ("up real --interface nothing0", "no interface 'nothing0'"),
+        ("up sim --namespace 4-arms", "no ROS namespace"),
+        ("eval tower3 --backend moon", "Choose sim or trajectory"),
         ("paper nature", "Choose reprise"),
     ],
 )

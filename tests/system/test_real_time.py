@@ -18,7 +18,7 @@ from reprise_bringup.evaluation import judge
 from reprise_bringup.evaluation.photos import goal_photo
 from reprise_bringup.evaluation.suites import Task
 from reprise_bringup.evaluation.trials import lockstep_stack, private_stack
-from reprise_bringup.network import private_domain
+from reprise_bringup.network import private_network
 from reprise_controller import ControllerModel
 from reprise_io import ros, topics
 from reprise_io.images import read_photo, write_photo
@@ -42,7 +42,7 @@ def rig(stack):
 
 
 def test_a_snapshot_is_a_goal_that_holds_and_a_photo_builds_the_tower(reprise, rig, tmp_path):
-    domain = {"ROS_DOMAIN_ID": str(rig.client.domain)}
+    domain = {"ROS_DOMAIN_ID": str(rig.client.network.domain)}
     reprise("snap", tmp_path / "now.png", **domain)
     assert json.loads(reprise("goal", tmp_path / "now.png", "--json", **domain).stdout)["moves"] == 0
     write_photo(tmp_path / "tower.png", goal_photo(Task(THREE_HIGH), View()))
@@ -109,7 +109,8 @@ def test_with_a_model_for_another_arm_references_pass_through_and_diagnostics_sa
 
 
 def test_up_runs_until_ctrl_c(command, reprise, tmp_path):
-    with private_domain() as domain:
+    with private_network() as network:
+        domain = network.domain
         environment = os.environ | {"ROS_DOMAIN_ID": str(domain)}
         with subprocess.Popen([*command, "up", "sim"], env=environment, stderr=subprocess.PIPE, text=True) as up:
             try:

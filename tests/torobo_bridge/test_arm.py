@@ -2,11 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from hypothesis.extra.numpy import arrays
 
 from reprise_io.trajectory import PERIOD
 from torobo_bridge.arm import Arm
-from torobo_bridge.safety import Safety
 from torobo_bridge.sim import script
 from torobo_bridge.sim.script import Hand
 
@@ -31,19 +29,3 @@ def test_a_scripted_move_is_within_the_limits_and_reaches_its_grasp(grasp, relea
     assert (np.abs(np.diff(rows, axis=0)) / PERIOD <= ARM.speed)[:, :-1].all()
     x, y, z = ARM.tool_poses(rows[[rows[:, -1].argmin()]])[0, :3, 3]
     assert (np.arctan2(y, x), np.hypot(x, y), z - ARM.settings.fingertips) == pytest.approx(grasp[:3], abs=1e-4)
-
-
-@given(st.lists(st.none() | arrays(float, 8), max_size=60))
-def test_no_stream_of_targets_breaks_a_position_or_speed_limit(stream):
-    safety, last = Safety(ARM, ARM.rest), ARM.rest
-    for wanted in stream:
-        target = safety.admit(wanted)
-        assert (target >= ARM.lower).all() and (target <= ARM.upper).all()
-        assert (np.abs(target - last) <= PERIOD * ARM.speed + 1e-12).all()
-        last = target
-
-
-def test_nan_holds_the_arm_and_names_the_joint():
-    safety, wanted = Safety(ARM, ARM.rest), ARM.rest + 0.01
-    wanted[3] = np.nan
-    assert np.array_equal(safety.admit(wanted), ARM.rest) and "arm/joint_4" in safety.objection

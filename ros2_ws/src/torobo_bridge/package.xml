@@ -6,6 +6,10 @@
   <maintainer email="maintainers@reprise.example">The reprise authors</maintainer>
   <license>MIT</license>
   <exec_depend>reprise_io</exec_depend>
+  <exec_depend>control_msgs</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
   <export>

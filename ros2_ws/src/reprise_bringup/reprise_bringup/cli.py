@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from reprise_bringup.commands import learning, measuring, running
+from reprise_bringup.commands import learning, measuring, operating, preparing, running
 from reprise_bringup.errors import StackError
 from reprise_io.errors import BadInput
 
@@ -15,7 +15,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (running.demo, running.up, running.goal, running.snap, running.plan, learning.collect):
+for command in (
+    running.demo, operating.up, operating.goal, operating.snap, operating.enable, operating.stop, operating.rest,
+    preparing.setup, preparing.doctor, operating.stand_in, running.plan, learning.collect,
+):  # fmt: skip
     app.command()(command)
 app.add_typer(learning.train, name="train")
 app.command("eval")(measuring.evaluate)
@@ -31,6 +34,8 @@ def main() -> None:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="reprise", standalone_mode=False))
     except typer.TyperException as error:
         _fail(f"{error.format_message()} See --help.", 2)
+    except typer.Abort:
+        _fail("a question was not answered.", 2)
     except BadInput as error:
         _fail(str(error), 2)
     except StackError as error:
@@ -44,7 +49,3 @@ def main() -> None:
 def _fail(message: str, status: int) -> None:
     print("error:", *message.splitlines(), file=sys.stderr)
     sys.exit(status)
-
-
-if __name__ == "__main__":
-    main()

@@ -3,58 +3,74 @@
 import os
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Self, TypeVar
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
+from rcl_interfaces.srv import SetParameters
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
+from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import Image
 from std_srvs.srv import Trigger
+from trajectory_msgs.msg import JointTrajectory
 
 from reprise_bringup.errors import StackError
-from reprise_bringup.network import LOOPBACK
+from reprise_bringup.network import Network
 from reprise_io import ros, topics
+from reprise_io.errors import BadInput
 from reprise_io.images import Rgb, decode, no_wider_than
-from reprise_io.status import Status
+from reprise_io.status import STEP, Status
+from reprise_io.trajectory import Trajectory
 
 SILENCE = 10
 """Seconds without a word, after which a node is given up."""
 WIDEST_GOAL = 1280
 """More pixels would only slow the message down."""
 LAST_WORDS = ("reached", "failed", "idle")
+SPEAKERS = {
+    "bridge": topics.BRIDGE_STATUS,
+    "camera": topics.CAMERA_STATUS,
+    "controller": topics.CONTROLLER_STATUS,
+    "planner": topics.PLANNER_STATUS,
+    "stand_in": topics.STAND_IN_STATUS,
+}
 
 T = TypeVar("T")
 
 
 class Client:
-    """A context for a connection on loopback. `watch` is called while it waits, and may raise."""
+    """A context for a connection. The `watches` are called while it waits, and may raise."""
 
-    def __init__(self, domain: int, watch: Callable[[], None] = lambda: None) -> None:
-        self.domain, self._watch = domain, watch
+    def __init__(self, network: Network, *watches: Callable[[], object]) -> None:
+        self.network, self.watches = network, list(watches)
         self.statuses: dict[str, Status] = {}
         self._heard: dict[str, float] = {}
 
     def __enter__(self) -> Self:
-        os.environ.update(LOOPBACK)
+        os.environ.update({key: value for key, value in self.network.environment.items() if key != "ROS_DOMAIN_ID"})
         os.environ.setdefault("ROS_LOG_DIR", tempfile.gettempdir())
-        self._context = rclpy.Context()
+        context = self._context = rclpy.Context()
         rclpy.init(
-            args=[], context=self._context, domain_id=self.domain, signal_handler_options=SignalHandlerOptions.NO
+            args=[], context=context, domain_id=self.network.domain, signal_handler_options=SignalHandlerOptions.NO
         )
         self.node = rclpy.create_node(
-            f"client_{os.getpid()}", context=self._context, start_parameter_services=False, enable_rosout=False
+            f"client_{os.getpid()}",
+            context=context,
+            namespace=self.network.namespace,
+            start_parameter_services=False,
+            enable_rosout=False,
         )
-        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor = SingleThreadedExecutor(context=context)
         self._executor.add_node(self.node)
         self._goals = self.node.create_publisher(Image, topics.GOAL, ros.COMMANDS)
-        self._cancel = self.node.create_client(Trigger, topics.CANCEL)
-        for name, topic in (
-            ("sim", topics.BRIDGE_STATUS),
-            ("controller", topics.CONTROLLER_STATUS),
-            ("planner", topics.PLANNER_STATUS),
-        ):
+        self.references = self.node.create_publisher(JointTrajectory, topics.REFERENCE, ros.COMMANDS)
+        triggers = (topics.CANCEL, topics.APPROVE, topics.ENABLE, topics.STOP)
+        self._services = {name: self.node.create_client(Trigger, name) for name in triggers}
+        self._services[topics.BRIDGE_PARAMETERS] = self.node.create_client(SetParameters, topics.BRIDGE_PARAMETERS)
+        for name, topic in SPEAKERS.items():
             self.node.create_subscription(DiagnosticStatus, topic, self._listener(name), ros.STATUSES)
         return self
 
@@ -63,61 +79,128 @@ class Client:
         self.node.destroy_node()
         self._context.try_shutdown()
 
+    def spin(self, seconds: float, until: Callable[[], object] = lambda: False) -> None:
+        """Listen for so long, or until something is so."""
+        end = time.monotonic() + seconds
+        while not until() and (left := end - time.monotonic()) > 0:
+            for watch in self.watches:
+                watch()
+            self._executor.spin_once(min(left, 0.1))
+
     def wait(
         self, result: Callable[[], T | None], what: str, seconds: float, repeat: Callable[[], Any] = lambda: None
     ) -> T:
         """Spin until `result` gives something. `repeat` is called at once, and again every second."""
-        started, repeated = time.monotonic(), -float("inf")
+        started = time.monotonic()
         while not (found := result()):
-            self._watch()
             now = time.monotonic()
             for name, heard in self._heard.items():
                 if now - max(heard, started) > SILENCE:
                     raise StackError(f"the {name} node has been silent for {SILENCE} s")
             if now - started > seconds:
-                raise StackError(f"waited {seconds:.0f} s for {what}, on ROS domain {self.domain}")
-            if now - repeated > 1:
-                repeat()
-                repeated = now
-            self._executor.spin_once(0.1)
+                raise StackError(f"waited {seconds:.0f} s for {what}, on ROS domain {self.network.domain}")
+            repeat()
+            self.spin(1, result)
         return found
 
-    def connect(self, seconds: float = SILENCE) -> None:
-        """Wait until every node has spoken, and the planner can hear a goal."""
-        for name in ("sim", "controller", "planner"):
+    def connect(self, seconds: float = SILENCE, nodes: Iterable[str] = ("bridge", "controller", "planner")) -> None:
+        """Wait until some nodes have spoken."""
+        for name in nodes:
             self.wait(lambda: name in self.statuses, f"the {name} node to start", seconds)  # noqa: B023
-        self.wait(self._goals.get_subscription_count, "the planner to listen", seconds)
 
-    def snap(self) -> Rgb:
-        frames: list[Image] = []
-        subscription = self.node.create_subscription(Image, topics.CAMERA, frames.append, ros.FRAMES)
+    def receive(self, kind: type[T], topic: str, seconds: float = SILENCE, qos: QoSProfile = ros.FRAMES) -> T:
+        """The next message on a topic."""
+        messages: list[T] = []
+        subscription = self.node.create_subscription(kind, topic, messages.append, qos)
         try:
-            return decode(self.wait(lambda: frames, f"a frame on {topics.CAMERA}", SILENCE)[0])
+            return self.wait(lambda: messages, f"a message on {subscription.topic_name}", seconds)[0]
         finally:
             self.node.destroy_subscription(subscription)
 
-    def pursue(self, goal: Rgb, on_change: Callable[[Status], None] = lambda _: None) -> Status:
+    def snap(self) -> Rgb:
+        frame = self.receive(Image, topics.CAMERA)
+        if (camera := self.statuses.get("camera")) and "frozen" in camera.reason:
+            raise StackError(camera.reason)
+        return decode(frame)
+
+    def show(self, goal: Rgb, step: bool = False) -> int:
+        """Give the planner a goal, and return its stamp. With `step`, each move waits for `approve`."""
+        message = ros.image_message(no_wider_than(goal, WIDEST_GOAL), stamp := time.time_ns())
+        message.header.frame_id = STEP * step
+        self.wait(self._goals.get_subscription_count, "the planner to listen", SILENCE)
+        self._send(self._goals, message, "planner", stamp)
+        return stamp
+
+    def pursue(self, goal: Rgb, on_change: Callable[[Status], None] = lambda _: None, step: bool = False) -> Status:
         """Send a goal, and return the planner's last word on it. If the wait is interrupted, the goal is cancelled."""
-        stamp = time.time_ns()
-        message = ros.image_message(no_wider_than(goal, WIDEST_GOAL), stamp)
         try:
-            self.wait(
-                lambda: self.statuses["planner"].stamp == stamp,
-                "the planner to take the goal",
-                SILENCE,
-                lambda: self._goals.publish(message),
-            )
+            stamp = self.show(goal, step)
             while (status := self.statuses["planner"]).state not in LAST_WORDS and status.stamp == stamp:
                 on_change(status)
-                self.wait(lambda: self.statuses["planner"] != status, "the planner to go on", 120)
+                self.wait(lambda: self.statuses["planner"] != status, "the planner to go on", 600)
         except KeyboardInterrupt:
             self.cancel()
             raise
-        return status if status.stamp == stamp else Status("failed", stamp, "another goal replaced it")
+        why = "another goal replaced it" if status.stamp else "the planner restarted"
+        return status if status.stamp == stamp else Status("failed", stamp, why)
+
+    def follow(self, trajectory: Trajectory) -> Status:
+        """Send the controller a reference, and return its last word on it. If the wait is interrupted, it holds."""
+        stamp = time.time_ns()
+        try:
+            self._send(self.references, ros.trajectory_message(trajectory, stamp), "controller", stamp)
+            while (status := self.statuses["controller"]).state == "moving" and status.stamp == stamp:
+                self.wait(lambda: self.statuses["controller"] != status, "the controller to finish", 3600)
+        except KeyboardInterrupt:
+            self._send(self.references, ros.trajectory_message(None, stamp + 1), "controller", stamp + 1)
+            raise
+        return status if status.stamp == stamp else Status("aborted", stamp, "the controller gave it up")
 
     def cancel(self) -> None:
-        self.wait(self._cancel.service_is_ready, "the planner's cancel service", SILENCE)
-        self.wait(self._cancel.call_async(Trigger.Request()).done, "the planner to cancel", SILENCE)
+        self._call(topics.CANCEL, Trigger.Request())
+
+    def approve(self) -> None:
+        self._call(topics.APPROVE, Trigger.Request())
+
+    def enable(self, speed: float | None = None) -> Status:
+        """Let the arm move, and return the bridge's status: it is `holding` if something else is amiss."""
+        self.connect(nodes=["bridge"])
+        if speed is not None:
+            change = SetParameters.Request(parameters=[Parameter("speed", value=float(speed)).to_parameter_msg()])
+            if not self._call(topics.BRIDGE_PARAMETERS, change).results[0].successful:
+                raise BadInput(f"the bridge refuses a speed of {speed}. Give a share of full speed.")
+        self._call(topics.ENABLE, Trigger.Request())
+        self.spin(2, lambda: self.statuses["bridge"].state == "enabled")
+        return self.statuses["bridge"]
+
+    def stop(self) -> Status:
+        """Brake, and keep the arm stopped until it is enabled. Returns the bridge's status once it is at rest."""
+        self._call(topics.STOP, Trigger.Request())
+        self.connect(nodes=["bridge"])
+        self.spin(
+            2, lambda: self.statuses["bridge"].state == "stopped" and self.statuses["bridge"].details["idle"] == "True"
+        )
+        return self.statuses["bridge"]
+
+    def _send(self, publisher: Any, message: object, node: str, stamp: int) -> None:
+        self.wait(
+            lambda: self.statuses[node].stamp == stamp,
+            f"the {node} to answer",
+            SILENCE,
+            lambda: publisher.publish(message),
+        )
+
+    def _call(self, name: str, request: object) -> Any:
+        """A server that has only just been found may lose a request or its answer, so it is repeated."""
+        service, calls = self._services[name], []
+        self.wait(service.service_is_ready, f"the service {name}", SILENCE)
+        done = self.wait(
+            lambda: [call for call in calls if call.done()],
+            f"an answer from {name}",
+            SILENCE,
+            lambda: calls.append(service.call_async(request)),
+        )
+        return done[0].result()
 
     def _listener(self, name: str) -> Callable[[DiagnosticStatus], None]:
         def on_status(message: DiagnosticStatus) -> None:

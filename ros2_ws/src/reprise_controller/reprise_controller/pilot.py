@@ -25,12 +25,14 @@ class Pilot:
     """Positions and targets have the gripper last."""
 
     def __init__(
-        self, model: ControllerModel, joints: tuple[str, ...], position: np.ndarray, tuning: Tuning | None = None
+        self, model: ControllerModel | None, joints: tuple[str, ...], position: np.ndarray, tuning: Tuning | None = None
     ) -> None:
         """It starts by holding `position`."""
-        fits = model.card.servo and model.card.states == joints[:-1]
-        self.controller = Controller(model, tuning) if fits else None
-        self.joints, self.watch = joints, Watch(float(model.dynamics.unit.mean()) * (2 * model.card.curve[-1]) ** 0.5)
+        self.joints, self.controller, self.watch = joints, None, Watch(0)
+        self._lacks = "the model is for another arm" if model else "it was given no model"
+        if model and model.card.servo and model.card.states == joints[:-1]:
+            self.controller = Controller(model, tuning)
+            self.watch = Watch(float(model.dynamics.unit.mean()) * (2 * model.card.curve[-1]) ** 0.5)
         self.restart(position)
 
     def restart(self, position: np.ndarray) -> None:
@@ -46,11 +48,15 @@ class Pilot:
     def objection(self) -> str:
         """Why references are passed through; empty if they are not."""
         if not self.controller:
-            return "the model is for another arm"
+            return self._lacks
         return "" if self.watch.trusted else "the model has long failed to predict the arm"
 
     def step(self, position: np.ndarray, ticks: int = 1, applied: Applied | None = None) -> np.ndarray:
         """The targets that answer a joint state, which came `ticks` after the last one."""
+        if applied and applied.state != "enabled":
+            self.restart(position)
+            return position
+        self.reference.pace = applied.pace if applied else self.reference.pace
         self.reference.advance(ticks)
         if not (controller := self.controller):
             return self.reference.ahead(1)[0]

@@ -1,5 +1,7 @@
 """The reference that the controller follows: where every joint should be at each coming tick."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.interpolate import CubicHermiteSpline, PchipInterpolator
 
@@ -11,6 +13,14 @@ APPROACH_SPEED = 0.5
 YIELD_TICKS = 15
 LONGEST = 3600
 """Seconds."""
+HEADROOM = 0.8
+"""The share of the arm's limits that a reference may use. The rest is for corrections."""
+
+
+class Limits(NamedTuple):
+    speeds: np.ndarray | float = np.inf
+    """In rad/s, for each joint but the gripper."""
+    acceleration: float = np.inf
 
 
 class Reference:
@@ -21,7 +31,10 @@ class Reference:
         """The joints that any trajectory has named."""
         self.yielding = False
         """Whether the last reference was given up to an obstacle."""
-        self._rows = position[None]
+        self.pace = 1.0
+        """How many of its own ticks pass in each real one."""
+        self._rows, self._clock = position[None], 0.0
+        """One row a tick; the present is a share of a tick after the first."""
 
     @property
     def ticks_left(self) -> int:
@@ -29,48 +42,81 @@ class Reference:
 
     @property
     def now(self) -> np.ndarray:
-        return np.asarray(self._rows[0])
+        return np.asarray(self._rows[0] if not self._clock else self._at(np.zeros(1))[0])
 
     def hold(self) -> None:
-        self._rows = self._stopping()
+        self._start(self._stopping())
 
     def give_way(self, position: np.ndarray, displacement: np.ndarray, clear: np.ndarray) -> None:
         """Brake from how the arm really moves, and back off to where it was `clear` of an obstacle. The grip stays."""
         way = CubicHermiteSpline([0, YIELD_TICKS], [position, clear], [displacement, 0 * displacement])
         rows = way(np.arange(YIELD_TICKS + 1))
         rows[:, -1] = self._rows[0, -1]
-        self._rows, self.yielding = rows, True
+        self._start(rows)
+        self.yielding = True
 
-    def follow(self, trajectory: Trajectory) -> int:
-        """Stop, then follow `trajectory`; joints that it leaves out hold. Returns the ticks before its time 0."""
+    def follow(self, trajectory: Trajectory, limits: Limits | None = None) -> int:
+        """Stop, then follow `trajectory`; joints that it leaves out hold. Returns the ticks before its time 0.
+
+        One that is too fast for the `limits` keeps its path, and is slowed as a whole.
+        """
         _check(trajectory, self.joints)
         stopping = self._stopping()
         start, columns = stopping[-1], [self.joints.index(name) for name in trajectory.joints]
         points = np.tile(start, (len(trajectory.times), 1))
         points[:, columns] = trajectory.positions
+        if self.joints[-1] in set(trajectory.joints) - self.named:
+            # Fingers that hold a thing were told to close further. Starting from their width would drop it.
+            stopping[:, -1] = points[0, -1]
 
         # A cubic from rest to rest peaks at 1.5 times its mean speed.
         approach = max(PERIOD, 1.5 * np.abs(points[0] - start).max() / APPROACH_SPEED)
         delay = int(np.ceil(max(0, approach - trajectory.times[0]) / PERIOD - 1e-6))
         times = trajectory.times + delay * PERIOD
-        if times[-1] > LONGEST:
-            raise BadInput(f"it would take {times[-1]:.0f} s; the most is {LONGEST} s")
         # This spline never overshoots, and the repeated ends make it start and stop at rest.
         spline = PchipInterpolator([-1, 0, *times, times[-1] + 1], np.vstack([start, start, points, points[-1]]))
-        self._rows = np.vstack([stopping, spline(PERIOD * np.arange(1, np.ceil(times[-1] / PERIOD - 1e-6) + 1))])
+        self._start(np.vstack([stopping, _sampled(spline, times[-1], limits or Limits())]))
         self.named.update(trajectory.joints)
         self.yielding = False
         return len(stopping) - 1 + delay
 
     def advance(self, ticks: int) -> None:
-        self._rows = self._rows[min(ticks, self.ticks_left) :]
+        whole, part = divmod(self._clock + self.pace * ticks, 1)
+        self._rows = self._rows[min(int(whole), self.ticks_left) :]
+        self._clock = part if self.ticks_left else 0.0
 
     def ahead(self, ticks: int) -> np.ndarray:
         """(ticks, joints) positions, from the next tick on."""
-        return self._rows.take(np.arange(1, ticks + 1), 0, mode="clip")
+        if self.pace == 1 and not self._clock:
+            return self._rows.take(np.arange(1, ticks + 1), 0, mode="clip")
+        return self._at(self.pace * np.arange(1, ticks + 1))
+
+    def _at(self, ticks: np.ndarray) -> np.ndarray:
+        """Positions so many of its own ticks from now."""
+        whole, part = np.divmod(self._clock + ticks, 1)
+        before, after = (self._rows.take(whole.astype(int) + later, 0, mode="clip") for later in (0, 1))
+        return np.asarray(before + part[:, None] * (after - before))
+
+    def _start(self, rows: np.ndarray) -> None:
+        self._rows, self._clock = rows, 0.0
 
     def _stopping(self) -> np.ndarray:
-        return braking(self._rows[:BRAKING_TICKS]) if self.ticks_left else self._rows
+        return braking(self._at(np.arange(BRAKING_TICKS))) if self.ticks_left else self._rows.copy()
+
+
+def _sampled(spline: PchipInterpolator, end: float, limits: Limits) -> np.ndarray:
+    """One row for each tick after time 0, with the spline's clock slowed as far as the limits demand."""
+    step = PERIOD
+    while (seconds := end * PERIOD / step) <= LONGEST:
+        rows = spline((step * np.arange(-1, np.ceil(end / step - 1e-6) + 2)).clip(0, end))
+        speed, acceleration = (np.abs(np.diff(rows[:, :-1], order, axis=0)) / PERIOD**order for order in (1, 2))
+        excess = max(
+            (speed / limits.speeds).max() / HEADROOM, (acceleration.max() / limits.acceleration / HEADROOM) ** 0.5
+        )
+        if excess <= 1:
+            return np.asarray(rows[2:-1])
+        step /= 1.02 * excess
+    raise BadInput(f"it would take {seconds:.3g} s; the most is {LONGEST} s")
 
 
 def _check(trajectory: Trajectory, joints: tuple[str, ...]) -> None:
@@ -80,5 +126,7 @@ def _check(trajectory: Trajectory, joints: tuple[str, ...]) -> None:
         raise BadInput("a joint is named twice")
     if not np.isfinite(trajectory.positions).all():
         raise BadInput(f"{trajectory.joints[np.isfinite(trajectory.positions).all(0).argmin()]} has NaN or infinity")
+    if np.abs(trajectory.positions).max() > 1000:
+        raise BadInput("it has a position beyond 1000; give them in rad")
     if trajectory.times[0] < 0 or (np.diff(trajectory.times) <= 0).any():
         raise BadInput("its times are out of order")

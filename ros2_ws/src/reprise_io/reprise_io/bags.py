@@ -51,11 +51,14 @@ class BagWriter:
     def joints(self, topic: str, stamp: int, names: Sequence[str], positions: np.ndarray) -> None:
         self._write(topic, stamp, list(names), positions, np.empty(0), np.empty(0))
 
+    def raw(self, topic: str, stamp: int, message: bytes | memoryview) -> None:
+        self._writer.write(self._connections[topic], stamp, message)
+
     def _write(self, topic: str, stamp: int, *fields: Any) -> None:
         connection = self._connections[topic]
         header = _message("std_msgs/msg/Header", _message("builtin_interfaces/msg/Time", *divmod(stamp, SECOND)), "")
         message = _message(connection.msgtype, header, *fields)
-        self._writer.write(connection, stamp, _typestore().serialize_cdr(message, connection.msgtype))
+        self.raw(topic, stamp, _typestore().serialize_cdr(message, connection.msgtype))
 
 
 @contextmanager

@@ -73,7 +73,7 @@ def read_demonstrations(bags: Sequence[Bag]) -> Demonstrations:
         raise BadInput(f"the gripper ({logs[0].names[-1]}) never grasps in these bags. Record some moves.")
     rest = _rest_pose([log for _, log in gripping])
     with progress_bars() as bars:
-        cut = in_threads(lambda pair: _episodes(*pair, rest, opened), gripping)
+        cut = in_threads(lambda bag, log: _episodes(bag, log, rest, opened), *zip(*gripping, strict=True))
         episodes = [*chain.from_iterable(bars.track(cut, len(gripping), description="Reading frames"))]
     if not episodes:
         raise BadInput("these bags hold no move from rest to rest with a camera frame at each end. Record some.")

@@ -45,7 +45,9 @@ def no_wider_than(frame: Rgb, most: int) -> Rgb:
 
 
 def decode(message: Any) -> Rgb:
-    """Read a `sensor_msgs/Image`, from rclpy or from a bag."""
+    """Read a `sensor_msgs/Image` or `CompressedImage`, from rclpy or from a bag."""
+    if hasattr(message, "format"):
+        message = _expanded(message)
     try:
         depth, _, _, channels = to_cvtype(message.encoding)
         rows = np.frombuffer(message.data, np.uint8).reshape(message.height, message.step)
@@ -56,3 +58,17 @@ def decode(message: Any) -> Rgb:
         return np.asarray(image_to_cvimage(bare, "rgb8"), np.uint8)
     except (ImageError, ValueError, cv2.error) as error:
         raise BadInput(f"a {message.encoding!r} image cannot be decoded ({error}). Send rgb8.") from None
+
+
+def _expanded(message: Any) -> SimpleNamespace:
+    """A format reads like `rgb8; jpeg compressed bgr8`: what the camera gave, and what OpenCV was given of it."""
+    original, _, packed = message.format.partition(";")
+    mosaic, data = original.startswith("bayer"), np.frombuffer(message.data, np.uint8)
+    pixels = cv2.imdecode(data, cv2.IMREAD_GRAYSCALE if mosaic else cv2.IMREAD_COLOR) if len(data) else None
+    if pixels is None:
+        raise BadInput(f"a {message.format!r} image cannot be decoded. Send JPEG or PNG.")
+    encoding = original if mosaic else "rgb8" if "compressed rgb" in packed else "bgr8"
+    height, width = pixels.shape[:2]
+    return SimpleNamespace(
+        data=pixels, encoding=encoding, height=height, width=width, step=pixels.strides[0], is_bigendian=False
+    )

@@ -1,14 +1,17 @@
 """The ROS side of what the nodes share: QoS, message conversion, statuses, and a node's `main`."""
 
+import json
 import signal
 import sys
 from array import array
 from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
 
 import numpy as np
 import rclpy
 from builtin_interfaces.msg import Duration, Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -20,8 +23,9 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from reprise_io import topics
 from reprise_io.errors import BadInput
 from reprise_io.images import Rgb
+from reprise_io.settings import Settings, flat, nested, validated
 from reprise_io.stamps import SECOND, nanoseconds
-from reprise_io.status import Status
+from reprise_io.status import Applied, Status
 from reprise_io.trajectory import Trajectory
 
 COMMANDS = QoSProfile(depth=10)
@@ -31,10 +35,16 @@ STATUSES = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 """For a subscriber that must not miss a change of state."""
 STREAM = QoSProfile(depth=500)
 LATEST = QoSProfile(depth=1)
+RECENT = QoSProfile(depth=20)
+"""For a topic on which one sender's flood must not push out another's message."""
+READINGS = QoSProfile(depth=20, reliability=ReliabilityPolicy.BEST_EFFORT)
 FRAMES = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 """A best-effort subscriber hears cameras of either kind."""
 
-TROUBLE = {"failed", "refused", "aborted", "holding"}
+ROS_OWN_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides")
+TROUBLE = {"failed", "refused", "aborted", "holding", "stopped", "blind"}
+
+S = TypeVar("S", bound=Settings)
 
 
 def time_message(stamp: int) -> Time:
@@ -49,10 +59,22 @@ def image_message(image: Rgb, stamp: int) -> Image:
     return message
 
 
-def joint_message(names: Sequence[str], positions: np.ndarray, stamp: int, frame: str = "") -> JointState:
+def joint_message(
+    names: Sequence[str], positions: np.ndarray, stamp: int, frame: str = "", velocity: np.ndarray | None = None
+) -> JointState:
     message = JointState(name=names, position=array("d", positions.tolist()))
     message.header.stamp, message.header.frame_id = time_message(stamp), frame
+    if velocity is not None:
+        message.velocity = array("d", velocity.tolist())
     return message
+
+
+def applied_message(names: Sequence[str], applied: Applied, stamp: int) -> JointState:
+    return joint_message(names, applied.target, stamp, json.dumps(applied[1:]))
+
+
+def read_applied(message: JointState) -> Applied:
+    return Applied(np.array(message.position), *json.loads(message.header.frame_id))
 
 
 def trajectory_message(trajectory: Trajectory | None, stamp: int) -> JointTrajectory:
@@ -83,6 +105,21 @@ def read_status(message: DiagnosticStatus) -> Status:
     return Status(message.message, int(details.pop("stamp", 0)), details.pop("reason", ""), details)
 
 
+class ConfiguredNode(Node, Generic[S]):
+    """A node whose settings are its parameters, with dots for nesting. They are read once, at its start."""
+
+    def __init__(self, name: str, shape: type[S]) -> None:
+        super().__init__(name, automatically_declare_parameters_from_overrides=True)
+        given = {key: parameter.value for key, parameter in self.get_parameters_by_prefix("").items()}
+        ours = {key: value for key, value in given.items() if not key.startswith(ROS_OWN_PARAMETERS)}
+        self.settings = validated(nested(ours), shape, f"the {name} node")
+        for key, value in flat(self.settings.model_dump(mode="json")).items():
+            if key not in given:
+                self.declare_parameter(key, value)
+        refusal = SetParametersResult(successful=False, reason="settings are read at the start; restart the node")
+        self.add_on_set_parameters_callback(lambda _: refusal)
+
+
 def every(node: Node, seconds: float, callback: Callable[[], None]) -> None:
     """A timer on the steady clock, which runs on while simulated time stands still or jumps."""
     node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
@@ -101,7 +138,7 @@ class StatusPublisher:
         every(node, 0.5, self._repeat)
 
     def set(self, state: str, stamp: int = 0, reason: str = "", **details: object) -> None:
-        self.state = state
+        self.state, self.reason = state, reason
         values = {"stamp": stamp, "reason": reason} | details
         self._message = DiagnosticStatus(
             level=DiagnosticStatus.WARN if state in TROUBLE else DiagnosticStatus.OK,

@@ -7,6 +7,8 @@ import numpy as np
 
 SUPERSEDED = "a new reference came"
 """Why the controller aborts when someone takes over the arm. The planner then does not take it back."""
+STEP = "step"
+"""A goal with this `frame_id` has each of its moves wait for approval."""
 
 
 class Applied(NamedTuple):
@@ -15,6 +17,11 @@ class Applied(NamedTuple):
     target: np.ndarray
     age: int
     """How many ticks old that target was."""
+    pace: float = 1
+    """The ticks of its motion that the sender should get through in each real one."""
+    state: str = "enabled"
+    reason: str = ""
+    """The bridge's. Unless it is enabled, it follows no target."""
 
 
 @dataclass(frozen=True)

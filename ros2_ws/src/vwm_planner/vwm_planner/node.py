@@ -3,11 +3,12 @@
 import time
 from collections import deque
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import torch
 from diagnostic_msgs.msg import DiagnosticStatus
-from rclpy.node import Node
+from pydantic import Field
 from sensor_msgs.msg import Image, JointState
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
@@ -16,8 +17,9 @@ from reprise_io import ros, topics
 from reprise_io.episodes import AT_REST
 from reprise_io.errors import BadInput
 from reprise_io.images import decode
+from reprise_io.settings import Settings
 from reprise_io.stamps import SECOND, nanoseconds
-from reprise_io.status import SUPERSEDED
+from reprise_io.status import STEP, SUPERSEDED
 from reprise_io.trajectory import Trajectory
 from vwm_planner.goal import Unreachable
 from vwm_planner.imagination import draw_plan
@@ -25,15 +27,24 @@ from vwm_planner.model import SHIPPED, PlannerModel
 from vwm_planner.planner import Planner
 from vwm_planner.retreat import retreat
 
-BLIND_FOR = 10 * SECOND
-"""How long it waits for a fresh frame, on the arm's clock."""
+BLIND_FOR = 1500
+"""For how many joint states it waits for a fresh frame. While the link to the arm is cut, it waits for ever."""
+MOST_RETREATS = 2
+"""How often it sets out for the rest pose after one move."""
 
 
-class PlannerNode(Node):
+class PlannerSettings(Settings):
+    model: str = ""
+    """A file; empty for the shipped model."""
+    camera_delay: Annotated[float, Field(ge=0, le=5)] = 0.1
+    """Seconds by which a frame may be older than its stamp."""
+
+
+class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
     def __init__(self) -> None:
-        super().__init__("planner")
-        self.model = PlannerModel.load(Path(self.declare_parameter("model", "").value or SHIPPED))
-        self.camera_delay = round(SECOND * self.declare_parameter("camera_delay", 0.1).value)
+        super().__init__("planner", PlannerSettings)
+        self.model = PlannerModel.load(Path(self.settings.model or SHIPPED))
+        self.camera_delay = round(SECOND * self.settings.camera_delay)
 
         self.planner: Planner | None = None
         self.goal_stamp, self.moves, self.plan_ms = 0, 0, 0.0
@@ -41,7 +52,11 @@ class PlannerNode(Node):
         self.move: Trajectory | None = None
         self.pending: JointTrajectory | None = None
         """The reference that the controller has yet to finish."""
-        self.heard = self.retreated = False
+        self.heard = self.stepping = False
+        self.proposal: tuple[Trajectory, str] | None = None
+        """A move that waits for approval, and what to say of it."""
+        self.retreats = self.blind = 0
+        """Since the last move; and the joint states that it has spent waiting for a frame."""
         self.mishaps: list[str] = []
         """Why the controller has cut moves short, for this goal."""
         self.frame: Image | None = None
@@ -50,12 +65,13 @@ class PlannerNode(Node):
         """Stamps on the arm's clock."""
 
         self.references = self.create_publisher(JointTrajectory, topics.REFERENCE, ros.COMMANDS)
-        self.imagination = self.create_publisher(Image, topics.IMAGINATION, ros.COMMANDS)
+        self.imagination = self.create_publisher(Image, topics.IMAGINATION, ros.LATCHED)
         self.create_subscription(JointState, topics.JOINT_STATES, self.on_joint_states, ros.STREAM)
         self.create_subscription(DiagnosticStatus, topics.CONTROLLER_STATUS, self.on_controller, ros.STATUSES)
         self.create_subscription(Image, topics.GOAL, self.on_goal, ros.COMMANDS)
         self.create_subscription(Image, topics.CAMERA, self.on_frame, ros.FRAMES)
         self.create_service(Trigger, topics.CANCEL, self.on_cancel)
+        self.create_service(Trigger, topics.APPROVE, self.on_approve)
         ros.every(self, 0.2, self.repeat_reference)
         self.status = ros.StatusPublisher(self, topics.PLANNER_STATUS, "idle")
 
@@ -64,8 +80,8 @@ class PlannerNode(Node):
         if stamp and stamp in self.past_goals:
             return
         self.past_goals.append(stamp)
-        self.goal_stamp, self.moves, self.plan_ms, self.retreated = stamp, 0, 0.0, False
-        self.mishaps = []
+        self.goal_stamp, self.moves, self.plan_ms, self.retreats = stamp, 0, 0.0, 0
+        self.mishaps, self.stepping = [], message.header.frame_id == STEP
         self.send(None)
         started = time.perf_counter()
         try:
@@ -82,6 +98,12 @@ class PlannerNode(Node):
         response.success = True
         return response
 
+    def on_approve(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        if self.proposal:
+            self.make(*self.proposal)
+            response.success = True
+        return response
+
     def on_controller(self, message: DiagnosticStatus) -> None:
         status = ros.read_status(message)
         if not self.pending:
@@ -94,7 +116,7 @@ class PlannerNode(Node):
         self.heard = True
         if status.state == "moving":
             return
-        self.pending, self.frame, self.stopped_at = None, None, int(status.details["ends"])
+        self.pending, self.frame, self.stopped_at, self.blind = None, None, int(status.details["ends"]), 0
         if self.planner and status.state != "refused" and status.reason != SUPERSEDED:
             self.mishaps += [status.reason] * (status.state == "aborted")
             self.report("planning", status.reason)
@@ -112,6 +134,7 @@ class PlannerNode(Node):
         self.now, self.position = nanoseconds(message.header.stamp), np.array(message.position)
         if not np.abs(self.position[:-1] - cell.rest).max() < AT_REST:
             self.last_moved = self.now
+        self.blind += 1
         self.look()
 
     def on_frame(self, message: Image) -> None:
@@ -128,7 +151,7 @@ class PlannerNode(Node):
             self.stopped_at, self.last_moved + self.camera_delay
         ):
             self.plan(self.frame)
-        elif self.now > self.stopped_at + BLIND_FOR:
+        elif self.blind > BLIND_FOR:
             self.conclude("failed", f"no fresh frame came on {topics.CAMERA}")
 
     def plan(self, frame: Image) -> None:
@@ -144,24 +167,35 @@ class PlannerNode(Node):
         if not plan.moves:
             self.conclude("reached")
             return
-        self.move, self.moves, self.retreated = plan.moves[0].trajectory, self.moves + 1, False
-        self.report("moving", f"move {self.moves} of {self.moves + len(plan.steps) - 1}")
-        self.send(self.move)
-        if self.imagination.get_subscription_count():
+        first, title = plan.moves[0], f"move {self.moves + 1} of {self.moves + len(plan.steps)}"
+        if not self.stepping:
+            self.make(first.trajectory, title)
+        if self.stepping or self.imagination.get_subscription_count():
             picture = draw_plan(self.model, plan)
             self.imagination.publish(ros.image_message(picture, nanoseconds(frame.header.stamp)))
+        if self.stepping:
+            self.proposal = first.trajectory, title
+            self.report("moving", f"{title} awaits approval", asks=f"pick at {first.pick}, and place at {first.place}")
+
+    def make(self, move: Trajectory, title: str) -> None:
+        self.move, self.moves, self.retreats = move, self.moves + 1, 0
+        self.report("moving", title)
+        self.send(move)
 
     def go_to_rest(self) -> None:
-        if self.move and not self.retreated and (way := retreat(self.move, self.position)):
-            self.retreated = True
+        if self.move and self.retreats < MOST_RETREATS and (way := retreat(self.move, self.position)):
+            self.retreats += 1
             self.report("moving", "returning to rest")
             self.send(way)
         else:
             rest = ", ".join(f"{angle:.2f}" for angle in self.model.card.cell.rest)
-            self.conclude("failed", f"the arm is not at its rest pose ({rest}), and no known path leads there")
+            self.conclude(
+                "failed", f"the arm is not at its rest pose ({rest}), and no known path leads there; run `reprise rest`"
+            )
 
     def send(self, trajectory: Trajectory | None) -> None:
         self.pending, self.heard = ros.trajectory_message(trajectory, time.time_ns()), False
+        self.proposal = None
         self.references.publish(self.pending)
 
     def repeat_reference(self) -> None:
@@ -174,10 +208,9 @@ class PlannerNode(Node):
             reason += f"; on the way, {self.mishaps[-1]}"
         self.report(state, reason)
 
-    def report(self, state: str, reason: str = "") -> None:
-        self.status.set(
-            state, self.goal_stamp, reason, moves=self.moves, stops=len(self.mishaps), plan_ms=round(self.plan_ms, 1)
-        )
+    def report(self, state: str, reason: str = "", **details: str) -> None:
+        figures = {"moves": self.moves, "stops": len(self.mishaps), "plan_ms": round(self.plan_ms, 1)}
+        self.status.set(state, self.goal_stamp, reason, **figures, **details)
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from sensor_msgs.msg import JointState
 
 from reprise_bringup.evaluation.suites import Task
 from reprise_bringup.evaluation.trials import private_stack
-from reprise_bringup.nodes import Overrides
+from reprise_bringup.nodes import Sections
 from reprise_io import ros, topics
 from reprise_io.stamps import nanoseconds
 from torobo_bridge.sim.camera import View
@@ -17,7 +17,7 @@ from torobo_bridge.sim.scene import THREE_HIGH
 THINKING_TICKS = 750
 
 
-def bench_latency(overrides: Overrides) -> dict[str, Any]:
+def bench_latency(overrides: Sections) -> dict[str, Any]:
     """Between the two publications, by DDS's own stamps: while a tower is built, then under goal after goal."""
     states: dict[int, int] = {}
     targets: dict[int, int] = {}

@@ -23,14 +23,16 @@ def collect(
     view: ViewFile = None,
     look: Look = None,
     block_size: BlockSize = None,
+    config: options.Config = None,
     as_json: Json = False,
 ) -> None:
     """Record a scripted demonstrator's moves in simulation, as bags."""
+    from reprise_bringup.nodes import read_arm, read_config
     from torobo_bridge.sim import collect
 
-    cell = options.read_view(view, look)
+    arm, cell = read_arm(read_config(config)), options.read_view(view, look)
     options.make_folder(out)
-    bags = collect.collect(out, moves, seed, cell, block_size)
+    bags = collect.collect(out, moves, seed, arm.settings, cell, block_size)
     options.show(as_json, {"moves": moves, "bags": list(map(str, bags))}, f"Wrote {moves} moves to {out}.")
 
 

@@ -12,36 +12,55 @@ from reprise_io.errors import BadInput
 
 SUITES = (
     "tower3, textured, lighting, tall, rearrange, shapes, disturbed or impossible; "
-    "or, for the controller alone, tracking or collisions."
+    "for the controller alone, tracking or collisions; or for safety, faults."
 )
 
 
 def evaluate(
     suite: Annotated[str | None, Argument(help=SUITES)] = None,
-    trials: Annotated[int | None, Option(min=1, max=100_000, help="20 if left out; for tracking, 2.")] = None,
+    trials: Annotated[
+        int | None, Option(min=1, max=100_000, help="20 if left out; for tracking 2, and for faults 200.")
+    ] = None,
     seed: Seed = 0,
     scenes: Scenes = None,
     out: Annotated[Path | None, Option(help="A folder for a picture of each failed trial.")] = None,
     view: ViewFile = None,
     look: Look = None,
     block_size: BlockSize = None,
+    backend: Annotated[str, Option(help="sim, or trajectory: the real stack on the stand-in, in real time.")] = "sim",
+    config: options.Config = None,
     planner: PlannerFile = None,
     controller: ControllerFile = None,
     as_json: Json = False,
 ) -> None:
     """Measure success through the whole running stack, on a suite or on a file of scenes."""
+    if backend not in ("sim", "trajectory"):
+        raise BadInput(f"there is no back end {backend!r}. Choose sim or trajectory.")
+    if suite in ("tracking", "collisions") and (config or backend != "sim"):
+        raise BadInput(f"{suite} runs on the simulated Torobo alone. Leave out --config and --backend.")
+    if suite == "disturbed" and backend != "sim":
+        raise BadInput("the stand-in does not know when a move ends, so it cannot be disturbed. Leave out --backend.")
     if suite in ("tracking", "collisions") and not scenes:
         options.models(None, controller)
         _evaluate_controller(suite, controller, trials, seed, as_json)
         return
 
+    from reprise_bringup.evaluation.faults import evaluate_faults
     from reprise_bringup.evaluation.suites import Task, draw_tasks
-    from reprise_bringup.evaluation.trials import lockstep_stack, summary
+    from reprise_bringup.evaluation.trials import lockstep_stack, stand_in_stack, summary
+    from reprise_bringup.nodes import merged, read_config
     from reprise_io.images import write_photo
     from reprise_io.progress import console, progress_bars
     from torobo_bridge.sim.scene import CUBE, read_scenes
 
-    cell, overrides = options.read_view(view, look), options.models(planner, controller)
+    cell, overrides = options.read_view(view, look), merged(read_config(config), options.models(planner, controller))
+    if suite == "faults" and not scenes:
+        tasks = draw_tasks("tower3", trials or 200, seed, cell, block_size or CUBE)
+        with stand_in_stack(overrides, cell) as rig:
+            result = evaluate_faults(rig, tasks, seed)
+        text = "In {trials} faults, a limit was broken {limits_broken} times. The nodes rejoined after {rejoined}."
+        options.show(as_json, result, text.format(**result))
+        return
     if suite and not scenes:
         tasks = draw_tasks(suite, trials or 20, seed, cell, block_size or CUBE)
     elif scenes and not suite:
@@ -53,13 +72,13 @@ def evaluate(
         options.make_folder(out)
 
     done = []
-    with lockstep_stack(overrides, cell) as rig, progress_bars() as bars:
+    with (lockstep_stack if backend == "sim" else stand_in_stack)(overrides, cell) as rig, progress_bars() as bars:
         for task in bars.track(tasks, description=suite or "Scenes"):
             done.append(rig.run(task))
             if faults := done[-1].faults:
                 console.print(f"{task.scene.name}: {'; '.join(faults)}")
                 if out:
-                    write_photo(out / f"trial-{len(done) - 1}.png", done[-1].strip(cell))
+                    write_photo(out / f"trial-{len(done) - 1}.png", done[-1].strip(cell, rig.arm.settings))
     result = summary(done)
     options.show(
         as_json,

@@ -1,7 +1,6 @@
 """Options that several commands share, and what they mean."""
 
 import json
-import os
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,12 +10,20 @@ from typer import Option
 from reprise_io.errors import BadInput
 
 if TYPE_CHECKING:
-    from reprise_bringup.nodes import Overrides
+    from reprise_bringup.client import Client
+    from reprise_bringup.network import Network
+    from reprise_bringup.nodes import Sections
+    from reprise_io.status import Status
     from torobo_bridge.sim.camera import View
 
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
 Scenes = Annotated[Path | None, Option(help="A YAML or JSON file of scenes.")]
+Config = Annotated[Path | None, Option(help="A settings file, or a ready one: ros2_control or torobo.")]
+Interface = Annotated[
+    str, Option(envvar="REPRISE_INTERFACE", help="Use this network interface too. Anyone on it can then move the arm.")
+]
+Namespace = Annotated[str, Option(envvar="ROS_NAMESPACE", help="The stack's ROS namespace.")]
 PlannerFile = Annotated[Path | None, Option(help="A planner model, in place of the shipped one.")]
 ControllerFile = Annotated[Path | None, Option(help="A controller model, in place of the shipped one.")]
 ViewFile = Annotated[
@@ -28,14 +35,14 @@ Look = Annotated[
 BlockSize = Annotated[float | None, Option(min=0.03, max=0.055, help="Use cubes of this size, in m.")]
 
 
-def models(planner: Path | None, controller: Path | None) -> "Overrides":
+def models(planner: Path | None, controller: Path | None) -> "Sections":
     """The parameters for these models. A bad file is refused now, not after the stack has started."""
     from reprise_io.model_files import read_model
 
-    given = {kind: path for kind, path in (("planner", planner), ("controller", controller)) if path}
-    for kind, path in given.items():
+    files = {kind: path for kind, path in (("planner", planner), ("controller", controller)) if path}
+    for kind, path in files.items():
         read_model(path, kind)
-    return {kind: {"model": str(path.resolve())} for kind, path in given.items()}
+    return {kind: given(model=path) for kind, path in files.items()}
 
 
 def read_view(path: Path | None, look: str | None) -> "View":
@@ -48,11 +55,30 @@ def read_view(path: Path | None, look: str | None) -> "View":
     return view.model_copy(update={"look": look or view.look})
 
 
-def users_domain() -> int:
-    domain = os.environ.get("ROS_DOMAIN_ID") or "0"
-    if not domain.isdecimal() or int(domain) > 232:
-        raise BadInput(f"ROS_DOMAIN_ID is {domain!r}. Set it to a number from 0 to 232.")
-    return int(domain)
+def given(**values: object) -> dict[str, Any]:
+    """The options that were given, as settings."""
+    return {key: str(value.resolve()) if isinstance(value, Path) else value for key, value in values.items() if value}
+
+
+def network(namespace: str, interface: str) -> "Network":
+    from reprise_bringup.network import Network
+
+    return Network.of_user(namespace, interface)
+
+
+def client(namespace: str, interface: str) -> "Client":
+    from reprise_bringup.client import Client
+
+    return Client(network(namespace, interface))
+
+
+def narrate(status: "Status") -> None:
+    from reprise_io.progress import console
+
+    if status.state == "planning":
+        console.print("  looking")
+    elif status.reason.startswith(("move", "returning")) and "asks" not in status.details:
+        console.print(f"  {status.reason}")
 
 
 def make_folder(path: Path) -> None:

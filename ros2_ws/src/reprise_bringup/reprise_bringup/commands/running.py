@@ -1,17 +1,12 @@
-"""Commands that run the stack or the planner."""
+"""Commands that show what the planner does with one goal."""
 
-import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
 from reprise_bringup.commands import options
-from reprise_bringup.commands.options import ControllerFile, Json, PlannerFile, Scenes
-from reprise_io.errors import BadInput
-
-if TYPE_CHECKING:
-    from reprise_io.status import Status
+from reprise_bringup.commands.options import ControllerFile, Json, PlannerFile
 
 
 def demo(
@@ -42,64 +37,12 @@ def demo(
     with lockstep_stack(overrides, view) as rig:
         diary = Diary(rig.client)
         console.print(f"Showing the planner a photo of {task.scene.name}.")
-        trial = rig.run(task, film=True, on_change=_narrate)
+        trial = rig.run(task, film=True, on_change=options.narrate)
     console.print("Drawing the report.")
     report = write_report(out, trial, diary)
     outcome = "; ".join(trial.faults) or f"The goal stands, after {trial.moves} moves"
     options.show(as_json, summary([trial]) | trial.as_json() | {"report": str(report)}, f"{outcome}. See {report}")
     raise Exit(1 if trial.faults else 0)
-
-
-def up(
-    where: Annotated[str, Argument(help="sim")],
-    config: Annotated[Path | None, Option(help="A YAML file of parameters, by node.")] = None,
-    scenes: Scenes = None,
-    planner: PlannerFile = None,
-    controller: ControllerFile = None,
-) -> None:
-    """Run the stack in real time until Ctrl-C, on ROS_DOMAIN_ID and on loopback."""
-    from reprise_bringup.client import Client
-    from reprise_bringup.evaluation.trials import STARTUP
-    from reprise_bringup.nodes import Overrides, read_nodes
-    from reprise_bringup.stack import Stack
-    from reprise_io.progress import console
-    from reprise_io.settings import read_settings
-
-    if where != "sim":
-        raise BadInput(f"there is no back end {where!r}. This release has only sim.")
-    table: Overrides = {"sim": {"scenes": str(scenes.resolve())}} if scenes else {}
-    nodes = read_nodes(read_settings(config, Overrides) if config else {}, table, options.models(planner, controller))
-    domain = options.users_domain()
-    with Stack(nodes, domain) as stack:
-        with Client(domain, stack.check) as client:
-            client.connect(STARTUP)
-        console.print(f"Ready, on ROS domain {domain}. Send a photo with `reprise goal`; end with Ctrl-C.")
-        while True:
-            stack.check()
-            time.sleep(0.2)
-
-
-def goal(image: Annotated[Path, Argument(help="A photo of how the table should look.")], as_json: Json = False) -> None:
-    """Send a goal photo to a running stack, and wait for the result. Ctrl-C cancels it."""
-    from reprise_bringup.client import Client
-    from reprise_io.images import read_photo
-
-    photo = read_photo(image)
-    with Client(options.users_domain()) as client:
-        client.connect()
-        verdict = client.pursue(photo, _narrate)
-    result = {"status": verdict.state, "reason": verdict.reason, "moves": int(verdict.details.get("moves", 0))}
-    options.show(as_json, result, ": ".join(filter(None, (verdict.state, verdict.reason))))
-    raise Exit(0 if verdict.state == "reached" else 1)
-
-
-def snap(file: Annotated[Path, Argument(help="A .png or .jpg to write.")]) -> None:
-    """Save what a running stack's camera sees."""
-    from reprise_bringup.client import Client
-    from reprise_io.images import write_photo
-
-    with Client(options.users_domain()) as client:
-        write_photo(file, client.snap())
 
 
 def plan(
@@ -136,12 +79,3 @@ def plan(
         {"status": "planned" if moves else "reached", "moves": moves},
         "\n".join(lines) or "The goal already holds.",
     )
-
-
-def _narrate(status: "Status") -> None:
-    from reprise_io.progress import console
-
-    if status.state == "planning":
-        console.print("  looking")
-    elif status.reason.startswith(("move", "returning")):
-        console.print(f"  {status.reason}")

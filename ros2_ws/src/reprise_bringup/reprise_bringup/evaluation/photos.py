@@ -8,27 +8,27 @@ from PIL import Image
 
 from reprise_bringup.evaluation.suites import Task
 from reprise_io.images import Rgb
-from torobo_bridge.arm import Arm
+from torobo_bridge.arm import Arm, ArmSettings
 from torobo_bridge.sim.camera import Camera, View
 from torobo_bridge.sim.scene import Snapshot
 from torobo_bridge.sim.world import World
 
 
 @cache
-def studio() -> World:
+def studio(arm: ArmSettings | None = None) -> World:
     """A world to pose scenes in, apart from the one that is under test."""
-    return World(Arm())
+    return World(Arm(arm))
 
 
-def start_photo(task: Task, view: View) -> Rgb:
-    studio().reset(task.scene.blocks, task.scene.start)
-    return Camera(view).photo(studio().solids(), np.random.default_rng([task.seed, 1]))
+def start_photo(task: Task, view: View, arm: ArmSettings | None = None) -> Rgb:
+    studio(arm).reset(task.scene.blocks, task.scene.start)
+    return Camera(view).photo(studio(arm).solids(), np.random.default_rng([task.seed, 1]))
 
 
-def goal_photo(task: Task, view: View) -> Rgb:
+def goal_photo(task: Task, view: View, arm: ArmSettings | None = None) -> Rgb:
     rng = np.random.default_rng(task.seed)
-    studio().reset(task.scene.blocks, task.scene.goal)
-    solids = studio().solids()
+    studio(arm).reset(task.scene.blocks, task.scene.goal)
+    solids = studio(arm).solids()
     if task.photo == "elsewhere":
         turn = {"azimuth": view.azimuth + rng.choice([-1, 1]) * rng.uniform(10, 30), "elevation": rng.uniform(25, 65)}
         return Camera(view.model_copy(update=turn | {"table": tuple(rng.uniform(0.3, 0.8, 3))})).photo(solids, rng)
@@ -42,7 +42,7 @@ def goal_photo(task: Task, view: View) -> Rgb:
     return np.array(Image.open(jpeg))
 
 
-def end_photo(task: Task, truth: Snapshot, view: View) -> Rgb:
-    studio().reset(task.scene.blocks, task.scene.start)
-    studio().restore(truth)
-    return Camera(view).photo(studio().solids())
+def end_photo(task: Task, truth: Snapshot, view: View, arm: ArmSettings | None = None) -> Rgb:
+    studio(arm).reset(task.scene.blocks, task.scene.start)
+    studio(arm).restore(truth)
+    return Camera(view).photo(studio(arm).solids())

@@ -1,4 +1,4 @@
-"""Runs tasks through the whole simulated stack, in lockstep, and has them judged."""
+"""Runs tasks through the whole stack, on the simulator or the stand-in, and has them judged."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -13,18 +13,17 @@ from reprise_bringup.client import Client
 from reprise_bringup.evaluation import judge
 from reprise_bringup.evaluation.photos import end_photo, goal_photo, start_photo
 from reprise_bringup.evaluation.suites import Task
-from reprise_bringup.network import private_domain
-from reprise_bringup.nodes import Overrides, read_nodes
-from reprise_bringup.stack import Stack
+from reprise_bringup.network import private_network
+from reprise_bringup.nodes import Sections, merged, read_arm, read_nodes
+from reprise_bringup.stack import STARTUP, Stack
 from reprise_io import ros, topics
 from reprise_io.images import Rgb
 from reprise_io.status import Status
 from reprise_io.trajectory import PERIOD
+from torobo_bridge.arm import Arm, ArmSettings
 from torobo_bridge.sim.camera import View
 from torobo_bridge.sim.protocol import Reply, Request, Setup
 
-STARTUP = 180
-"""Seconds. The first start after an install compiles the controller and the renderer."""
 LEAD_IN_TICKS = 15
 
 
@@ -38,7 +37,7 @@ class Trial:
 
     @property
     def moves(self) -> int:
-        return int(self.verdict.details["moves"])
+        return int(self.verdict.details.get("moves", 0))
 
     @property
     def misplaced(self) -> list[str]:
@@ -59,9 +58,11 @@ class Trial:
             found.append(f"it took {self.end.seconds:.0f} s")
         return found + self.misplaced
 
-    def strip(self, view: View) -> Rgb:
+    def strip(self, view: View, arm: ArmSettings) -> Rgb:
         """The start, the goal and the end, side by side."""
-        return np.hstack([start_photo(self.task, view), self.goal, end_photo(self.task, self.end.truth, view)])
+        return np.hstack(
+            [start_photo(self.task, view, arm), self.goal, end_photo(self.task, self.end.truth, view, arm)]
+        )
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -87,10 +88,10 @@ def summary(trials: list[Trial]) -> dict[str, Any]:
 
 
 class Rig:
-    """The evaluator's hands on a running simulated stack."""
+    """The evaluator's hands on a running stack and its simulated cell."""
 
-    def __init__(self, client: Client, view: View) -> None:
-        self.client, self.view = client, view
+    def __init__(self, client: Client, stack: Stack, arm: Arm, view: View) -> None:
+        self.client, self.stack, self.arm, self.view = client, stack, arm, view
         self._asked = 0
         self._replies: dict[int, Reply] = {}
         self._requests = client.node.create_publisher(String, topics.SIM_REQUEST, ros.COMMANDS)
@@ -99,24 +100,33 @@ class Rig:
         client.wait(self._requests.get_subscription_count, "the sim node to listen", STARTUP)
 
     def run(self, task: Task, film: bool = False, on_change: Callable[[Status], None] = lambda _: None) -> Trial:
-        scene, goal = task.scene, goal_photo(task, self.view)
+        goal = goal_photo(task, self.view, self.arm.settings)
+        self.lay(task, film)
+        verdict = self.client.pursue(goal, on_change)
+        return Trial(task, goal, verdict, self.ask(None, round(judge.SETTLE_SECONDS / PERIOD)))
+
+    def lay(self, task: Task, film: bool = False) -> None:
+        """Put the arm at rest and the blocks at their start. As on hardware, a stand-in is stopped for that."""
+        real = "bridge" in self.stack.nodes
         setup = Setup(
-            blocks=scene.blocks,
-            layout=scene.start,
+            blocks=task.scene.blocks,
+            layout=task.scene.start,
             view=self.view,
             seed=task.seed,
             disturbance=task.disturbance,
             film=film,
         )
+        if real:
+            self.client.stop()
         self.ask(setup, LEAD_IN_TICKS)
-        verdict = self.client.pursue(goal, on_change)
-        return Trial(task, goal, verdict, self.ask(None, round(judge.SETTLE_SECONDS / PERIOD)))
+        if real:
+            self.client.enable()
 
     def ask(self, setup: Setup | None, ticks: int) -> Reply:
         self._asked += 1
         request = String(data=Request(id=self._asked, setup=setup, ticks=ticks).model_dump_json())
         return self.client.wait(
-            lambda: self._replies.pop(self._asked, None),
+            lambda: self._replies.get(self._asked),
             "the sim node to reply",
             60,
             lambda: self._requests.publish(request),
@@ -124,17 +134,30 @@ class Rig:
 
     def _on_reply(self, message: String) -> None:
         reply = Reply.model_validate_json(message.data)
-        self._replies[reply.id] = reply
+        self._replies = {reply.id: reply}
 
 
 @contextmanager
-def private_stack(view: View, *overrides: Overrides) -> Iterator[Rig]:
-    """A stack of its own, on a domain of its own."""
-    nodes = read_nodes(*overrides)
-    with private_domain() as domain, Stack(nodes, domain) as stack, Client(domain, stack.check) as client:
-        yield Rig(client, view)
+def private_stack(view: View, *layers: Sections) -> Iterator[Rig]:
+    """A simulated stack of its own, on a domain of its own."""
+    nodes, arm = read_nodes("sim", *layers), read_arm(merged(*layers))
+    with private_network() as network, Stack(nodes, network) as stack, Client(network, stack.check) as client:
+        yield Rig(client, stack, arm, view)
 
 
-def lockstep_stack(overrides: Overrides, view: View) -> AbstractContextManager[Rig]:
+def lockstep_stack(settings: Sections, view: View) -> AbstractContextManager[Rig]:
     # Time stands still while the planner looks, so it must not wait out a delay that these frames do not have.
-    return private_stack(view, overrides, {"sim": {"lockstep": True}, "planner": {"camera_delay": 0}})
+    return private_stack(view, settings, {"sim": {"lockstep": True}, "planner": {"camera_delay": 0}})
+
+
+@contextmanager
+def stand_in_stack(settings: Sections, view: View) -> Iterator[Rig]:
+    """The real stack at full speed, and apart from it the stand-in. Whatever the settings, no real camera is opened."""
+    layers = {"bridge": {"speed": 1}}, settings, {"camera": {"source": "image_raw", "crop": None}}
+    with (
+        private_network() as network,
+        Stack(read_nodes("stand_in", *layers), network) as stand_in,
+        Stack(read_nodes("real", *layers), network) as stack,
+        Client(network, stand_in.check, stack.check) as client,
+    ):
+        yield Rig(client, stack, read_arm(settings), view)

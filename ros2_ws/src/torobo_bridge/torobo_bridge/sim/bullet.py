@@ -27,8 +27,8 @@ pb = _import_quietly()
 class Bullet:
     """PyBullet's functions, bound to a physics server of their own. Unlike `BulletClient`, it binds each once."""
 
-    def __init__(self) -> None:
-        self._client = pb.connect(pb.DIRECT)
+    def __init__(self, window: bool = False) -> None:
+        self._client = pb.connect(pb.GUI if window else pb.DIRECT)
 
     def __getattr__(self, name: str) -> Any:
         bound = partial(getattr(pb, name), physicsClientId=self._client)

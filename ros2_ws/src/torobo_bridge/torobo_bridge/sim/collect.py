@@ -8,6 +8,7 @@ import numpy as np
 
 from reprise_io.progress import progress_bars
 from reprise_io.workers import in_parallel
+from torobo_bridge.arm import ArmSettings
 from torobo_bridge.sim.babbling import record_babbling
 from torobo_bridge.sim.camera import View
 from torobo_bridge.sim.demonstrator import Demonstrator
@@ -18,7 +19,7 @@ BABBLING_SECONDS = 1600
 _demonstrator = cache(Demonstrator)
 
 
-def collect(out: Path, moves: int, seed: int, view: View, size: float | None) -> list[Path]:
+def collect(out: Path, moves: int, seed: int, arm: ArmSettings, view: View, size: float | None) -> list[Path]:
     """Add `moves` demonstrated moves to the folder `out`, and return the new bags.
 
     A new folder also gets one bag of babbling, for the controller. Existing bags are left alone, and
@@ -31,12 +32,12 @@ def collect(out: Path, moves: int, seed: int, view: View, size: float | None) ->
 
     with progress_bars() as bars:
         bar = bars.add_task("Demonstrating", total=moves)
-        for count in in_parallel(_record, [(*job, seed, (view, size)) for job in jobs]):
+        for count in in_parallel(_record, [(*job, seed, (arm, view, size)) for job in jobs]):
             bars.advance(bar, count)
     return [path for path, _, _ in jobs]
 
 
-def _record(path: Path, number: int, moves: int, seed: int, cell: tuple[View, float | None]) -> int:
+def _record(path: Path, number: int, moves: int, seed: int, cell: tuple[ArmSettings, View, float | None]) -> int:
     demonstrator, rng = _demonstrator(*cell), np.random.default_rng([seed, number])
     # A bag gets its name once it is whole, so an interrupted run leaves only bags that can be read.
     partial = path.parent / f".partial_{os.getpid()}" / path.name

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from reprise_io import topics
 from reprise_io.bags import BagWriter, write_bag
 from reprise_io.stamps import SECOND, TICK
-from torobo_bridge.arm import Arm
+from torobo_bridge.arm import Arm, ArmSettings
 from torobo_bridge.safety import Safety
 from torobo_bridge.sim import layouts, script
 from torobo_bridge.sim.camera import Camera, View
@@ -29,10 +29,10 @@ SYMMETRY = {"cube": pi / 2, "bar": pi, "cylinder": 1e-9}
 
 
 class Demonstrator:
-    def __init__(self, view: View, size: float | None) -> None:
+    def __init__(self, arm: ArmSettings, view: View, size: float | None) -> None:
         """It handles cubes of `size`; or, given none, the standard cube and in some episodes assorted shapes."""
         self.size, self.assorted = size or CUBE, not size
-        self.arm, self.camera = Arm(), Camera(view)
+        self.arm, self.camera = Arm(arm), Camera(view)
         self.world = World(self.arm)
 
     def record_episode(self, path: Path, moves: int, rng: Generator) -> None:
@@ -66,8 +66,9 @@ class Demonstrator:
 
     def _follow(self, bag: BagWriter, reference: np.ndarray) -> None:
         for wanted in script.feedforward(self.world, reference):
-            target = self._safety.admit(wanted)
-            bag.joints(topics.JOINT_STATES, self._stamp, self.arm.joints, self.world.positions())
+            position = self.world.positions()
+            target = self._safety.admit(wanted, position)
+            bag.joints(topics.JOINT_STATES, self._stamp, self.arm.joints, position)
             bag.joints(topics.TARGETS, self._stamp, self.arm.joints, target)
             self.world.tick(target)
             self._stamp += TICK

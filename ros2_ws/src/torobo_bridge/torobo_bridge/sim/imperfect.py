@@ -51,10 +51,12 @@ class ImperfectArm:
 
     def sense(self) -> tuple[np.ndarray | None, Applied | None]:
         """The joint state, and the bridge's word on the last tick, each if it reaches the controller."""
-        position = self.world.positions()
+        position, safety = self.world.positions(), self._safety
         position[:-1] += self.rng.normal(0, self.condition.noise, len(position) - 1)
         lost, unsaid = self.rng.random(2) < self.condition.loss
-        return None if lost else position, None if unsaid else Applied(self._safety.target, self._playout.age)
+        return None if lost else position, None if unsaid else Applied(
+            safety.target, self._playout.age, safety.pace, safety.state
+        )
 
     def act(self, target: np.ndarray | None) -> None:
         """Send the answer to the last joint state, and let a tick pass."""
@@ -69,6 +71,6 @@ class ImperfectArm:
 
         self._payloads.append(self.condition.payload)
         self.world.set_payload(sum(self._payloads) / PAYLOAD_TICKS)
-        self._driven.appendleft(self._safety.admit(self._playout.due(self.stamp)))
+        self._driven.appendleft(self._safety.admit(self._playout.due(self.stamp), self.world.positions()))
         self.world.tick(self._driven[self.condition.lag])
         self.stamp += TICK

@@ -1,80 +1,71 @@
-"""The simulator's process: physics and clock, with the camera and bridge nodes beside them.
+"""The simulator's process: physics, clock and camera, with the bridge node beside them.
 
 In real time a timer paces the ticks. In lockstep each tick waits for the controller's answer, and time
-passes only while something needs it: a reference or a request. So the speed of the machine changes nothing,
+passes only while something needs it: a reference, a hold or a request. So the speed of the machine changes nothing,
 and a seed repeats its result.
 """
 
-from pathlib import Path
+from importlib import import_module
+from importlib.util import find_spec
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
-from std_msgs.msg import String
+from sensor_msgs.msg import JointState
 
 from reprise_io import ros, topics
 from reprise_io.stamps import SECOND, TICK
 from reprise_io.trajectory import PERIOD
-from torobo_bridge.arm import Arm
 from torobo_bridge.node import BridgeNode
-from torobo_bridge.sim.camera import Camera
-from torobo_bridge.sim.camera_node import CameraNode
+from torobo_bridge.safety import Safety, Speed
 from torobo_bridge.sim.disturbances import disturb
-from torobo_bridge.sim.protocol import Reply, Request, Setup
-from torobo_bridge.sim.scene import THREE_HIGH, Layout, Snapshot, read_scenes
-from torobo_bridge.sim.world import World
-
-FRAME_TICKS = 5
-FILM_TICKS = 5
+from torobo_bridge.sim.protocol import Setup
+from torobo_bridge.sim.stage import StageNode, StageSettings
+from torobo_bridge.sim.transforms import transforms
 
 
-class SimNode(Node):
+class SimSettings(StageSettings):
+    lockstep: bool = False
+    speed: Speed = 1
+
+
+class SimNode(StageNode[SimSettings]):
     def __init__(self) -> None:
-        super().__init__("sim")
-        self.lockstep = self.declare_parameter("lockstep", False).value
-        self.world = World(Arm())
-        self.camera = CameraNode()
-        self.bridge = BridgeNode(self.world.arm, self.world.positions(), self.run_if_due)
-        self.stamp = self.owed = 0
-        self.request: Request | None = None
-        self.replied: int | None = None
-
+        super().__init__("sim", SimSettings)
+        self.bridge = BridgeNode(Safety(self.world.arm, self.world.arm.rest, speed=self.settings.speed), self.asked)
+        self.stamp = 0
         self.clock = self.create_publisher(Clock, topics.CLOCK, ros.LATEST)
-        self.replies = self.create_publisher(String, topics.SIM_REPLY, ros.LATCHED)
-        self.create_subscription(String, topics.SIM_REQUEST, self.on_request, ros.COMMANDS)
         self.create_subscription(DiagnosticStatus, topics.CONTROLLER_STATUS, self.on_controller, ros.STATUSES)
-        path = self.declare_parameter("scenes", "").value
-        scene = read_scenes(Path(path))[0] if path else THREE_HIGH
-        self.lay(Setup(blocks=scene.blocks, layout=scene.start))
-        self.camera.camera.photo(self.world.solids())  # Load the compiled renderer before the first tick.
-        if self.lockstep:
+        self.open(topics.CAMERA)
+        if self.settings.lockstep:
             self.create_subscription(DiagnosticStatus, topics.PLANNER_STATUS, self.on_planner, ros.STATUSES)
             ros.every(self, 0.1, self.ask_again)
         else:
             ros.every(self, PERIOD, self.run_in_real_time)
+            self.joint_states = self.create_publisher(JointState, topics.DRIVER_STATES, ros.COMMANDS)
+            # tf2_msgs has no wheel. It is there wherever ROS is sourced, as it must be for RViz.
+            tf = find_spec("tf2_msgs") and import_module("tf2_msgs.msg").TFMessage
+            self.tf = tf and self.create_publisher(tf, topics.TF, ros.COMMANDS)
 
-    def lay(self, setup: Setup) -> None:
-        self.setup, self.ticks, self.moves, self.moving_until = setup, 0, 0, 0
-        self.film: list[Snapshot] = []
-        self.disturbed: Layout | None = None
-        self.world.reset(setup.blocks, setup.layout)
-        if setup.obstacle:
-            self.world.obstruct(setup.obstacle)
-        self.bridge.restart(self.world.arm.rest)
-        if setup.view != self.camera.camera.view:
-            self.camera.camera = Camera(setup.view)
+    def laid(self, setup: Setup) -> None:
+        self.moves = self.moving_until = 0
+        self.position, self.velocity = self.world.positions(), 0 * self.world.arm.rest
+        before = self.bridge.safety
+        self.bridge.restart(Safety(self.world.arm, self.world.arm.rest, speed=before.speed))
+        if before.stopped:
+            self.bridge.safety.stop(before.stopped)
         self.stamp += SECOND  # The gap tells the controller to forget the last scene.
         self.announce()
 
     def tick(self) -> None:
-        self.world.tick(self.bridge.target())
-        self.stamp, self.ticks, self.owed = self.stamp + TICK, self.ticks + 1, max(0, self.owed - 1)
+        self.world.tick(self.bridge.target(self.position))
+        self.position, before = self.world.positions(), self.position
+        self.stamp, self.velocity = self.stamp + TICK, (self.position - before) / PERIOD
         if self.stamp == self.moving_until:
             self.after_move()
         self.announce()
-        if self.setup.film and self.ticks % FILM_TICKS == 0:
-            self.film.append(self.world.snapshot())
+        self.count_tick()
 
     def after_move(self) -> None:
         self.moves, self.world.jammed = self.moves + 1, False
@@ -82,19 +73,24 @@ class SimNode(Node):
             self.disturbed = disturb(self.world, disturbance, np.random.default_rng(self.setup.seed))
 
     def announce(self) -> None:
-        self.bridge.report(self.stamp, self.world.positions())
+        self.bridge.report(self.stamp, self.position, self.velocity)
         self.clock.publish(Clock(clock=ros.time_message(self.stamp)))
 
     def run_in_real_time(self) -> None:
         self.tick()
-        self.reply_if_due()
-        if self.ticks % FRAME_TICKS == 0 and self.camera.frames.get_subscription_count():
-            self.camera.shoot_aside(self.world.solids(), self.stamp, [self.setup.seed, self.ticks])
+        self.show(self.stamp)
+        arm = self.world.arm
+        values = np.append(self.position[:-1], arm.gripper_value(self.position[-1]))
+        if self.joint_states.get_subscription_count():
+            self.joint_states.publish(ros.joint_message(arm.joints, values, self.stamp))
+        if self.tf and self.ticks % 2 == 0 and self.tf.get_subscription_count():
+            links = transforms(arm.description, dict(zip(arm.joints, values, strict=True)), self.stamp)
+            self.tf.publish(self.tf.msg_type(transforms=links))
 
-    def run_if_due(self) -> None:
+    def asked(self) -> None:
         """In lockstep, take one tick if the controller has answered the last, and there is cause to."""
-        if self.lockstep and self.bridge.playout.newest == self.stamp:
-            if self.stamp < self.moving_until or self.owed:
+        if self.settings.lockstep and self.bridge.playout.newest == self.stamp:
+            if self.stamp < self.moving_until or self.owed or self.bridge.safety.state == "holding":
                 self.tick()
             else:
                 self.reply_if_due()
@@ -107,39 +103,18 @@ class SimNode(Node):
     def on_controller(self, message: DiagnosticStatus) -> None:
         # Told in advance when the reference ends, it stops there whichever message comes first.
         self.moving_until = int(ros.read_status(message).details.get("ends", 0))
-        self.run_if_due()
+        self.asked()
 
     def on_planner(self, message: DiagnosticStatus) -> None:
         """Show a planner that is looking the present, without moving time on. It asks again if that gets lost."""
         if message.message == "planning":
             self.announce()
-            self.camera.shoot(self.world.solids(), self.stamp, [self.setup.seed, self.ticks])
-
-    def on_request(self, message: String) -> None:
-        request = Request.model_validate_json(message.data)
-        if request.id != self.replied and request != self.request:
-            self.request, self.owed = request, request.ticks
-            if request.setup:
-                self.lay(request.setup)
-            self.run_if_due()
-
-    def reply_if_due(self) -> None:
-        if self.request and not self.owed:
-            reply = Reply(
-                id=self.request.id,
-                seconds=self.ticks * PERIOD,
-                truth=self.world.snapshot(),
-                supports=self.world.supports(),
-                disturbed=self.disturbed,
-                film=self.film,
-            )
-            self.replies.publish(String(data=reply.model_dump_json()))
-            self.request, self.replied = None, reply.id
+            self.shutter.shoot(self.world.solids(), self.stamp, [self.setup.seed, self.ticks])
 
 
 def _nodes() -> list[Node]:
     sim = SimNode()
-    return [sim, sim.camera, sim.bridge]
+    return [sim, sim.bridge]
 
 
 def main() -> None:

@@ -40,3 +40,5 @@ class Reply(Settings):
     disturbed: Layout | None
     """How the blocks stood right after the disturbance."""
     film: list[Snapshot]
+    peaks: dict[str, float]
+    """From the stand-in: how near the arm has come to each limit, as in `Gauge`."""

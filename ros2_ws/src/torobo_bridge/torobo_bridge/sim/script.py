@@ -41,14 +41,15 @@ class Hand(NamedTuple):
 
 def move(arm: Arm, grasp: Hand, release: Hand) -> np.ndarray:
     """One pick and place from rest to rest: (ticks, joints)."""
-    x, y, z = arm.tool_poses(arm.rest[None])[0, :3, 3]
-    rest = Hand(np.arctan2(y, x), np.hypot(x, y), z - arm.settings.fingertips, 0)
+    (ahead, *_, x), (aside, *_, y), (*_, z), _ = arm.tool_poses(arm.rest[None])[0]
+    azimuth = np.arctan2(y, x)
+    rest = Hand(azimuth, np.hypot(x, y), z - arm.settings.fingertips, np.arctan2(-aside, -ahead) - azimuth)
     routes = (
         [rest, grasp.raised(), grasp],
         [grasp, grasp.raised(), release.raised(), release],
         [release, release.raised(), rest],
     )
-    legs = [timed(_angles(arm, _rounded(np.array(route))), SPEED, ACCELERATION) for route in routes]
+    legs = [timed(angles(arm, _rounded(np.array(route))), SPEED, ACCELERATION) for route in routes]
     return pick_and_place(legs, opened=arm.upper[-1], closed=arm.lower[-1])
 
 
@@ -63,7 +64,8 @@ def _rounded(corners: np.ndarray) -> np.ndarray:
     return np.asarray(gaussian_filter1d(padded, CORNER / stride, axis=0)[30:-30])
 
 
-def _angles(arm: Arm, hands: np.ndarray) -> np.ndarray:
+def angles(arm: Arm, hands: np.ndarray) -> np.ndarray:
+    """(hands, joints), without the gripper."""
     azimuth, radius, height, twist = hands.T
     poses = np.tile(np.eye(4), (len(hands), 1, 1))
     poses[:, :3, :3] = Rotation.from_euler(
@@ -88,8 +90,8 @@ def wander(arm: Arm, rng: np.random.Generator, seconds: float) -> np.ndarray:
                 np.pad(timed(path, pace * SPEED, pace * ACCELERATION), ((0, int(rng.integers(20))), (0, 0)), "edge")
             )
             pose = path[-1]
-    angles = np.vstack(legs)
-    return np.column_stack([angles, np.full(len(angles), arm.rest[-1])])
+    rows = np.vstack(legs)
+    return np.column_stack([rows, np.full(len(rows), arm.rest[-1])])
 
 
 def workout(arm: Arm, rng: np.random.Generator, seconds: float) -> np.ndarray:

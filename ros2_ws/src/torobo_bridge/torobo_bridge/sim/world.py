@@ -1,8 +1,11 @@
 """The simulated cell in PyBullet: a torque-driven arm, a table, and blocks held by friction alone."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from reprise_io.errors import BadInput
 from reprise_io.trajectory import PERIOD
 from torobo_bridge.arm import Arm
 from torobo_bridge.pid import SERVO_PERIOD, Pid
@@ -14,14 +17,16 @@ from torobo_bridge.sim.scene import Block, BlockState, Layout, Snapshot, Stack, 
 SERVO_STEPS = round(PERIOD / SERVO_PERIOD)
 RAMP = np.arange(1, SERVO_STEPS + 1)[:, None] / SERVO_STEPS
 DENSITY = 650
-GRIP_FORCE = 20
-GRIP_SPEED = 0.25
+GRIP_FORCE, GRIP_SPEED = 0.4, 3.125
+"""As a share of the gripper's greatest, and in whole strokes a second."""
 
 
 class World:
-    def __init__(self, arm: Arm) -> None:
+    def __init__(self, arm: Arm, window: bool = False) -> None:
         self.arm = arm
-        self._sim, self._model = Bullet(), Bullet()
+        self._sim, self._model = Bullet(window), Bullet()
+        self._sim.configureDebugVisualizer(pb.COV_ENABLE_GUI, 0)
+        self._sim.resetDebugVisualizerCamera(1.2, 60, -25, (0.3, 0, 0.25))
         # What the servo knows of the arm is kept apart from the arm, so that it stays blind to a payload.
         self._model.setGravity(0, 0, -9.81)
         self._model_robot = self._load_urdf(self._model)
@@ -41,28 +46,43 @@ class World:
             if block.shape == "cylinder":
                 shape = {"shapeType": pb.GEOM_CYLINDER, "radius": block.size / 2, "height": block.size}
             self._bodies[name] = self._body(8 * DENSITY * np.prod(block.half_extents), shape, place.centre, place.yaw)
-        self.pid = Pid(self.arm)
+            self._sim.changeVisualShape(self._bodies[name], -1, rgbaColor=(*block.rgb, 1))
+        self.__dict__.pop("pid", None)
         self.jammed = False
         """While it is set the fingers stay open, so that a grasp misses."""
         self._obstacle, self.since_impact = 0, 0.0
         """Seconds since the arm first met the obstacle."""
         self._target = self.arm.rest
-        self._pose_arm(self.arm.rest)
+        self.pose_arm(self.arm.rest)
+
+    @cached_property
+    def pid(self) -> Pid:
+        """Made on first use: an arm that is only posed, or has a servo of its own, needs no gains."""
+        return Pid(self.arm)
 
     def positions(self) -> np.ndarray:
-        """The arm's joints, gripper last."""
-        return np.array([state[0] for state in self._sim.getJointStates(self._robot, self._joints)])
+        """The arm's joints, and last the gripper's opening."""
+        *angles, gripper = (state[0] for state in self._sim.getJointStates(self._robot, self._joints))
+        return np.array([*angles, self.arm.opening(gripper)])
+
+    def grip(self, opening: float) -> None:
+        value = self.arm.gripper_value(self.arm.upper[-1] if self.jammed else opening)
+        speed = min(GRIP_SPEED * self.arm.upper[-1], self.arm.speed[-1])
+        force = GRIP_FORCE * self.arm.effort[-1]
+        self._sim.setJointMotorControl2(
+            self._robot, self._joints[-1], pb.POSITION_CONTROL, value, force=force, maxVelocity=speed
+        )
+
+    def step_stiffly(self, angles: np.ndarray) -> None:
+        """One step of physics under a stiff position servo, as an industrial arm has, in place of the PID."""
+        self._sim.setJointMotorControlArray(
+            self._robot, self._joints[:-1], pb.POSITION_CONTROL, angles.tolist(), forces=self.arm.effort[:-1].tolist()
+        )
+        self._sim.stepSimulation()
 
     def tick(self, target: np.ndarray) -> None:
         """Run the servo for one control tick, ramping from the last target to this one."""
-        self._sim.setJointMotorControl2(
-            self._robot,
-            self._joints[-1],
-            pb.POSITION_CONTROL,
-            self.arm.upper[-1] if self.jammed else target[-1],
-            force=GRIP_FORCE,
-            maxVelocity=GRIP_SPEED,
-        )
+        self.grip(target[-1])
         driven, still = self._joints[:-1], np.zeros(len(target) - 1)
         gravity = self.inverse_dynamics(self.positions()[:-1], still, still)
         for goal in self._target[:-1] + RAMP * (target - self._target)[:-1]:
@@ -76,7 +96,7 @@ class World:
 
     def inverse_dynamics(self, position: np.ndarray, velocity: np.ndarray, acceleration: np.ndarray) -> np.ndarray:
         """The torques that the empty-handed arm needs for a motion. No argument includes the gripper."""
-        motion = ([*values.tolist(), 0.0, 0.0] for values in (position, velocity, acceleration))
+        motion = ([*values.tolist(), *[0.0] * (1 + len(self._mimics))] for values in (position, velocity, acceleration))
         return np.array(self._model.calculateInverseDynamics(self._model_robot, *motion)[: len(position)])
 
     def set_payload(self, mass: float) -> None:
@@ -116,9 +136,15 @@ class World:
             turn = pb.getQuaternionFromEuler((0, 0, place.yaw))
             self._sim.resetBasePositionAndOrientation(self._bodies[name], place.centre, turn)
 
+    def pose_arm(self, positions: np.ndarray) -> None:
+        gripper = self.arm.gripper_value(positions[-1])
+        values = dict(zip(self._joints, [*positions[:-1], gripper], strict=True))
+        for joint, value in (values | {mimic: ratio * gripper for mimic, ratio in self._mimics.items()}).items():
+            self._sim.resetJointState(self._robot, joint, value)
+
     def restore(self, snapshot: Snapshot) -> None:
         """Pose everything as in a snapshot, to draw it."""
-        self._pose_arm(np.array(snapshot.joints))
+        self.pose_arm(np.array(snapshot.joints))
         for name, state in snapshot.blocks.items():
             self._sim.resetBasePositionAndOrientation(self._bodies[name], state.centre, state.quaternion)
 
@@ -129,7 +155,9 @@ class World:
             for name, state in self.snapshot().blocks.items()
         ]
         for _, link, kind, size, _, offset, twist, colour, *_ in self._sim.getVisualShapeData(self._robot):
-            frame = self._sim.getLinkState(self._robot, link, 0, 1)[4:6] if link >= 0 else ((0, 0, 0), (0, 0, 0, 1))
+            if kind not in (pb.GEOM_BOX, pb.GEOM_CYLINDER):
+                continue
+            frame = self._sim.getLinkState(self._robot, link, 0, 1)[4:6] if link >= 0 else (self._base, (0, 0, 0, 1))
             centre, turn = pb.multiplyTransforms(*frame, offset, twist)
             is_round = kind == pb.GEOM_CYLINDER
             half = (size[1], size[1], size[0] / 2) if is_round else np.divide(size, 2)
@@ -151,7 +179,11 @@ class World:
         return int(body)
 
     def _load_urdf(self, sim: Bullet) -> int:
-        return int(sim.loadURDF(str(self.arm.settings.urdf), useFixedBase=True, flags=pb.URDF_USE_INERTIA_FROM_FILE))
+        path, self._base = self.arm.settings.urdf, (0, 0, -self.arm.settings.table)
+        try:
+            return int(sim.loadURDF(str(path), self._base, useFixedBase=True, flags=pb.URDF_USE_INERTIA_FROM_FILE))
+        except pb.error:
+            raise BadInput(f"PyBullet cannot load {path}. Its meshes must be at paths relative to it.") from None
 
     def _load_arm(self) -> None:
         robot = self._robot = self._load_urdf(self._sim)
@@ -160,22 +192,14 @@ class World:
         self._tool_mass, _, self._tool_inertia, *_ = self._sim.getDynamicsInfo(robot, self._tool)
         index = {self._sim.getJointInfo(robot, j)[1].decode(): j for j in range(self._sim.getNumJoints(robot))}
         self._joints = [index[name] for name in self.arm.joints]
-        [(self._mimic, self._ratio)] = [
-            (index[joint.attrib["name"]], float(mimic.attrib["multiplier"]))
-            for joint in self.arm.urdf.findall("joint")
-            for mimic in joint.findall("mimic")
-        ]
-        unbraked = [*self._joints[:-1], self._mimic]
+        self._mimics = {index[j.name]: j.mimic[1] for j in self.arm.description.above.values() if j.mimic}
+        unbraked = [*self._joints[:-1], *self._mimics]
         self._sim.setJointMotorControlArray(robot, unbraked, pb.VELOCITY_CONTROL, forces=[0] * len(unbraked))
         self._sim.changeDynamics(robot, -1, linearDamping=0, angularDamping=0)
-        # PyBullet ignores <mimic>, so a gear ties the fingers together.
-        gear = self._sim.createConstraint(
-            robot, self._mimic, robot, self._joints[-1], pb.JOINT_GEAR, (0, 1, 0), (0, 0, 0), (0, 0, 0)
-        )
-        self._sim.changeConstraint(gear, gearRatio=-self._ratio, erp=0.2, maxForce=200)
-        for finger in (self._mimic, self._joints[-1]):
+        for mimic, ratio in self._mimics.items():  # PyBullet ignores <mimic>, so a gear ties the fingers together.
+            gear = self._sim.createConstraint(
+                robot, mimic, robot, self._joints[-1], pb.JOINT_GEAR, (0, 1, 0), (0, 0, 0), (0, 0, 0)
+            )
+            self._sim.changeConstraint(gear, gearRatio=-ratio, erp=0.2, maxForce=200)
+        for finger in (*self._mimics, self._joints[-1]):
             self._sim.changeDynamics(robot, finger, lateralFriction=1.0)
-
-    def _pose_arm(self, positions: np.ndarray) -> None:
-        for joint, value in zip([*self._joints, self._mimic], [*positions, self._ratio * positions[-1]], strict=True):
-            self._sim.resetJointState(self._robot, joint, value)

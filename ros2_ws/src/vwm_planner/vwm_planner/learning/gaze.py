@@ -32,7 +32,7 @@ def find_gaze(found: Sequence[tuple[np.ndarray, np.ndarray]], poses: np.ndarray)
             f"only {clear.sum()} of {len(found)} moves show an object leaving one place and arriving at another. "
             f"Record at least {FEWEST_MOVES}; a planner that works needs about 300."
         )
-    spots, areas = (np.array([found[move][part][:2] for move in np.flatnonzero(clear)]) for part in (0, 1))
+    spots, areas = (np.array([found[move][part][:2] for move in np.flatnonzero(clear).tolist()]) for part in (0, 1))
     size = float(np.sqrt(np.median(areas)))
 
     flat = poses.reshape(-1, poses.shape[2])

@@ -1,20 +1,17 @@
-"""The simulated camera's node."""
+"""Publishes the simulated camera's frames."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
-from rclpy.node import Node
-from sensor_msgs.msg import Image
 
-from reprise_io import ros, topics
+from reprise_io import ros
 from torobo_bridge.sim.camera import Camera, View
 
 
-class CameraNode(Node):
-    def __init__(self) -> None:
-        super().__init__("camera")
-        self.camera = Camera(View())
-        self.frames = self.create_publisher(Image, topics.CAMERA, ros.LATEST)
+class Shutter:
+    def __init__(self, publisher: Any, view: View) -> None:
+        self.frames, self.camera = publisher, Camera(view)
         self._renderer = ThreadPoolExecutor(1)
         self._exposure: Future | None = None
 
