@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -43,3 +44,8 @@ def model():
 
     torch.set_num_threads(1)
     return PlannerModel.load()
+
+
+@pytest.fixture(scope="session")
+def six_joint():
+    return Path(__file__).parents[1] / "examples" / "six_joint.yaml"

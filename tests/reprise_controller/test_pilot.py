@@ -15,12 +15,12 @@ from reprise_controller.model_file import SHIPPED
 from reprise_controller.pilot import Pilot
 from reprise_io import topics
 from reprise_io.bags import write_bag
-from torobo_bridge.arm import Arm, ArmSettings
+from torobo_bridge.arm import Arm, torobo
 from torobo_bridge.sim.imperfect import Condition, ImperfectArm
 from torobo_bridge.sim.script import workout
 from torobo_bridge.sim.world import World
 
-SLUGGISH = ArmSettings(kp=(200, 270, 130, 130, 25, 30, 7), kd=(40, 50, 20, 20, 3, 3, 0.6))
+SLUGGISH = torobo(kp=(200, 270, 130, 130, 25, 30, 7), kd=(40, 50, 20, 20, 3, 3, 0.6))
 """Another arm, with the same joints."""
 
 
@@ -106,9 +106,6 @@ def test_on_another_arm_the_model_is_soon_dropped_and_references_are_finished():
     assert pilot.objection and np.allclose(errors, errors_mm(world, plain_pid), atol=0.01)
 
 
-@pytest.mark.xfail(
-    reason="from smooth targets alone it is 9 times as exact as plain PID, not 10", raises=AssertionError
-)
 def test_a_new_arm_learns_from_a_recording_of_references_that_were_passed_through(reprise, tmp_path):
     world, rng = World(Arm(SLUGGISH)), np.random.default_rng(0)
     arm, motion = ImperfectArm(world, rng), workout(world.arm, rng, 120)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from reprise_controller.reference import APPROACH_SPEED, Reference
+from reprise_controller.reference import APPROACH_SPEED, Limits, Reference
 from reprise_io.errors import BadInput
 from reprise_io.trajectory import PERIOD, Trajectory
 
@@ -42,3 +42,19 @@ def test_a_bad_trajectory_is_refused_and_the_old_one_goes_on(joints, times, posi
     with pytest.raises(BadInput, match=cause):
         reference.follow(Trajectory(joints, np.array(times, float), np.array(positions, float)))
     assert reference.ticks_left == 200
+
+
+def test_a_trajectory_that_is_too_fast_keeps_its_path_and_is_slowed_to_the_limits():
+    times = np.linspace(0.02, 0.2, 10)
+    circle = np.column_stack([1 - np.cos(10 * times - 0.2), np.sin(10 * times - 0.2)])
+    reference = Reference(("a", "b", "gripper"), np.zeros(3))
+    reference.follow(Trajectory(("a", "b"), times, circle), Limits(np.array([2.0, 1.0]), 15))
+    rows = reference.ahead(1000)[:, :2]
+    assert np.hypot(rows[:, 0] - 1, rows[:, 1]) == pytest.approx(1, abs=0.01) and np.allclose(rows[-1], circle[-1])
+    assert (np.abs(np.diff(rows, axis=0)) / PERIOD <= [2, 1]).all() and np.abs(
+        np.diff(rows, 2, 0)
+    ).max() < 15 * PERIOD**2
+
+
+def test_fingers_that_hold_a_thing_are_never_told_its_width():
+    assert (following(("a", "b"), [0], [[1, 0.1]]).ahead(200)[:, 1] == 0.1).all()

@@ -1,5 +1,6 @@
 """The `reprise` command."""
 
+import os
 import signal
 import sys
 
@@ -30,8 +31,9 @@ ROS_MODULES = ("rclpy", "builtin_interfaces", "diagnostic_msgs", "sensor_msgs", 
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up as after Ctrl-C.
+    middleware = os.environ.pop("RMW_IMPLEMENTATION", None)  # ROS reads it on import. Only Fast DDS has our profile.
     try:
-        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="reprise", standalone_mode=False))
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="reprise", standalone_mode=False, obj=middleware))
     except typer.TyperException as error:
         _fail(f"{error.format_message()} See --help.", 2)
     except typer.Abort:

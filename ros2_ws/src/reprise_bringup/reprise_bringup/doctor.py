@@ -1,6 +1,5 @@
 """Checks an installation and a set-up. It moves nothing, and listens only where the stack would."""
 
-import os
 import re
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, suppress
@@ -37,7 +36,8 @@ class Finding(NamedTuple):
     text: str
 
 
-def examine(sections: Sections, network: Network) -> Iterator[Finding]:
+def examine(sections: Sections, network: Network, middleware: str | None) -> Iterator[Finding]:
+    """`middleware` is the one that the user's shell names."""
     arm = read_arm(sections)
     driver = validated(sections.get("driver", {}), Driver, "driver")
     driver.columns(arm)
@@ -50,7 +50,6 @@ def examine(sections: Sections, network: Network) -> Iterator[Finding]:
         known = (ControllerModel.load(model) if model else ControllerModel.load()).card.states
         yield Finding("controller", known == arm.joints[:-1], f"its model is for {', '.join(known)}")
 
-    middleware = os.environ.get("RMW_IMPLEMENTATION")  # The client is about to set it.
     domains = _domains_in_use()
     with ExitStack() as running:
         client = running.enter_context(Client(network))

@@ -15,7 +15,7 @@ from reprise_io.errors import BadInput
 
 WIDEST = 256
 """The most states, and the most commands."""
-PLAINLY_BETTER = 0.8
+PLAINLY_BETTER = 0.95
 """The share of the error under no delay that is left under a delay worth believing."""
 
 Run = tuple[np.ndarray, np.ndarray, np.ndarray]

@@ -151,7 +151,7 @@ class ControllerNode(ros.ConfiguredNode[ControllerSettings]):
 
 
 def main() -> None:
-    ros.spin(lambda: [ControllerNode()])
+    ros.spin(lambda: [ControllerNode()], urgent=True)
 
 
 if __name__ == "__main__":

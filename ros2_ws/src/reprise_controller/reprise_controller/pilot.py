@@ -17,6 +17,8 @@ ASTRAY = 0.05
 """A slow push gives no jolt. It counts as a collision once a joint is this far from its reference, in rad."""
 UNSETTLED_TICKS, ALLOWANCE = 15, 3
 """For so long after the delay changes the arm stumbles, and errors count so many times less."""
+CUT, WARY = 0.006, 0.5
+"""After a start, or a target that the bridge cut by so many rad, it commands as smoothly as under this surprise."""
 FADE = 0.1
 """By how much the model's say grows or shrinks in a tick."""
 
@@ -43,6 +45,7 @@ class Pilot:
         """Whether the last step met a collision, and so gave up the reference."""
         if self.controller:
             self.controller.reset()
+            self.controller.usual = WARY
 
     @property
     def objection(self) -> str:
@@ -68,6 +71,8 @@ class Pilot:
             self._age, self._unsettled = applied.age, UNSETTLED_TICKS
         if self._unsettled:
             controller.usual = max(controller.usual, 1)  # Sharp corrections would arrive at the wrong time.
+        elif applied and np.abs(applied.target[:-1] - controller.future.sent[applied.age]).max() > CUT:
+            controller.usual = max(controller.usual, WARY)  # Asking ever more of a limit would ring.
         told = (applied.target[:-1], applied.age) if applied else (self._target if self._say < 1 else None, None)
         wanted = controller.step(position[:-1], ahead[:, :-1], *told)
 

@@ -1,5 +1,6 @@
 """The ROS side of what the nodes share: QoS, message conversion, statuses, and a node's `main`."""
 
+import gc
 import json
 import signal
 import sys
@@ -27,6 +28,7 @@ from reprise_io.settings import Settings, flat, nested, validated
 from reprise_io.stamps import SECOND, nanoseconds
 from reprise_io.status import Applied, Status
 from reprise_io.trajectory import Trajectory
+from reprise_io.workers import hurry
 
 COMMANDS = QoSProfile(depth=10)
 """Reliable, and never latched, so that a restart moves nothing."""
@@ -158,7 +160,7 @@ class StatusPublisher:
         self._diagnostics.publish(report)
 
 
-def spin(make_nodes: Callable[[], Sequence[Node]]) -> None:
+def spin(make_nodes: Callable[[], Sequence[Node]], urgent: bool = False) -> None:
     """Run a process's nodes until it is told to stop. Bad input ends it with one line, and status 2."""
     # Python takes the signals, not rclpy, whose handler would shut ROS down under a running callback.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -168,6 +170,9 @@ def spin(make_nodes: Callable[[], Sequence[Node]]) -> None:
         executor = SingleThreadedExecutor()
         for node in make_nodes():
             executor.add_node(node)
+        gc.freeze()  # A full collection of all that was imported would take several ticks.
+        if urgent:
+            hurry()
         executor.spin()
     except KeyboardInterrupt:
         for stop in (signal.SIGINT, signal.SIGTERM):

@@ -5,10 +5,13 @@ import os
 import signal
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, ThreadPoolExecutor, wait
+from contextlib import suppress
 from multiprocessing import active_children, get_context
+from pathlib import Path
 from typing import Any, TypeVar
 
 PR_SET_PDEATHSIG = 1
+PRIORITY = 20
 
 T = TypeVar("T")
 
@@ -16,6 +19,13 @@ T = TypeVar("T")
 def die_with_parent() -> None:
     """Call in a child: the kernel then ends it with its parent, even after `kill -9`."""
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+def hurry() -> None:
+    """Give this process's present threads real-time priority, if the user may. It is below ros2_control's."""
+    for thread in Path("/proc/self/task").iterdir():
+        with suppress(OSError):
+            os.sched_setscheduler(int(thread.name), os.SCHED_RR | os.SCHED_RESET_ON_FORK, os.sched_param(PRIORITY))
 
 
 def in_threads(work: Callable[..., T], *arguments: Iterable[Any]) -> Iterator[T]:

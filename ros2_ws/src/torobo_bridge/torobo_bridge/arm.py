@@ -46,9 +46,12 @@ class ArmSettings(Settings):
     """A pose that points the tool down, and leaves the camera's view of the table clear."""
     table: Annotated[float, Field(ge=-5, le=5)] = 0
     """The height of the table top in the URDF's root frame, in m."""
-    acceleration: Annotated[float, Field(ge=1, le=100)] = 30
-    jerk: Annotated[float, Field(ge=20, le=10_000)] = 2000
-    """Limits for every joint, in rad/s² and rad/s³, from one control tick to the next."""
+    acceleration: Annotated[float, Field(ge=1, le=100)] = 60
+    jerk: Annotated[float, Field(ge=20, le=10_000)] = 5000
+    """Limits for every joint, in rad/s² and rad/s³, from one control tick to the next.
+
+    The defaults leave room for the sharp targets that the soft simulated servo needs. The real stack sets lower ones.
+    """
     spare: tuple[str, ...] = ()
     """Redundant joints, which inverse kinematics leaves at rest."""
     kp: tuple[float, ...] = ()

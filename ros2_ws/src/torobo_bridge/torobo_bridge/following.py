@@ -41,15 +41,18 @@ class Following:
         """How fast the clock of the arm's motion should run, as a share of the speed that it is set to."""
         self._path, self._seconds = np.tile(target[:-1], (REMEMBERED, 1)), np.zeros(REMEMBERED)
         """Newest first, with the time that each stretch took on that clock."""
-        self._last, self._elapsed, self._grasping, self._stalled = target, 0.0, 0.0, 0
+        self._last, self._stalled = target, 0
+        self._elapsed = self._waited = self._grasping = 0.0
 
     def trouble(self, target: np.ndarray, position: np.ndarray, steady: bool, speed: float) -> str:
         """Take note of one tick, and say why the arm must be held, if it must."""
-        self._remember(target)
+        moving = self._remember(target)
         gaps = np.abs(self._path - position[:-1]).max(1)
         # Going back along the path, the arm is at the first target that is close, or nearer than the one before it.
         here = int(np.append((gaps[:-1] < CLOSE) | (gaps[1:] > gaps[:-1]), True).argmax())
-        pace = min(1, max(0, 2 - self._seconds[:here].sum() / self.tolerances.lag))
+        # While the target waits at a spot that the arm is still on its way to, the arm falls further behind.
+        self._waited = (self._waited + PERIOD * self.pace) * (not moving and not steady and here > 0)
+        pace = min(1, max(0, 2 - (self._seconds[:here].sum() + self._waited) / self.tolerances.lag))
         if self._grasping > 0:
             pace = min(pace, GRIP_TICKS * PERIOD / self.tolerances.grip / speed)
         self.pace = min(max(pace, self.pace - SLOWING), self.pace + QUICKENING)
@@ -64,10 +67,12 @@ class Following:
             return "the arm does not follow; it may be blocked, or in a protective stop"
         return ""
 
-    def _remember(self, target: np.ndarray) -> None:
+    def _remember(self, target: np.ndarray) -> bool:
+        """Returns whether the target moves."""
         changes, self._last = target != self._last, target
         self._grasping = self.tolerances.grip if changes[-1] else self._grasping - PERIOD
         self._elapsed = min(self._elapsed + PERIOD * self.pace * changes[:-1].any(), 3 * PERIOD)
         if np.abs(target[:-1] - self._path[0]).max() > SPACING:
             self._path[1:], self._seconds[1:] = self._path[:-1], self._seconds[:-1]
             self._path[0], self._seconds[0], self._elapsed = target[:-1], self._elapsed, 0
+        return bool(changes[:-1].any())

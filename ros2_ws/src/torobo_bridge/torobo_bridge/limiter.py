@@ -18,6 +18,8 @@ CLEARANCE = 0.002
 """What the fingertips keep from the table, in m."""
 CRUISE = 0.9
 """The share of the limits that is used to catch up, which leaves room to begin braking."""
+GLIDE = 0.02
+"""A goal near the table is aimed at so many m higher for each rad still to go, so that the way there clears it."""
 NUDGES = 6
 """A target just beyond the limits is cut to them, joint by joint. Done for more ticks than these, that would ring."""
 NEARING, EAGERNESS = 0.25, 0.6
@@ -35,25 +37,26 @@ class Limiter:
     def target(self) -> np.ndarray:
         return np.asarray(self._past[-1])
 
-    def follow(self, wanted: np.ndarray, speed: float) -> None:
-        """Move on by a tick: to `wanted` if that is allowed at this share of full speed, and else towards it."""
+    def follow(self, wanted: np.ndarray, speed: float) -> bool:
+        """Move on by a tick: to `wanted` if that is allowed at this share of full speed, and else towards it.
+
+        Returns False if no step towards it is allowed even from a standstill, as when the table is in the way.
+        """
         stride, before, self._wanted = speed * PERIOD * self.arm.speed[:-1], self._wanted, wanted
         if not len(self.braking) and (wanted == self._past).all():
-            return
-        coasting, acceleration = 2 * self._past[2] - self._past[1], self._past[2] - 2 * self._past[1] + self._past[0]
-        jerk = wanted - coasting - acceleration
+            return True
+        jerk = np.abs(wanted - 3 * (self._past[2] - self._past[1]) - self._past[0]).max()
         # After a chase, falling in at the limit of jerk would only throw it out again on the next tick.
-        if (self._behind < NUDGES or np.abs(jerk).max() < self._jerk / 4) and self._take(wanted, stride):
-            self._behind = max(0, min(self._behind, NUDGES) - 1)
+        if (self._behind < NUDGES or jerk < self._jerk / 4) and self._take(wanted, stride):
+            self._behind = max(0, self._behind - 1)
+        elif self._behind < NUDGES and jerk < NUDGES * self._jerk and self._take(self._nudge(wanted, stride), stride):
+            self._behind += 1
         else:
-            nudge = (acceleration + jerk.clip(-CRUISE * self._jerk, CRUISE * self._jerk)).clip(
-                -CRUISE * self._acceleration, CRUISE * self._acceleration
-            )
-            near = self._behind < NUDGES and np.abs(jerk).max() < NUDGES * self._jerk
-            self._behind = self._behind + 1 if near else NUDGES
-            if not (near and self._take(coasting + nudge, stride)):
-                self._take(self._chase(wanted, wanted - before, stride), stride)
+            self._behind = NUDGES
+            self._take(self._chase(wanted, wanted - before, stride), stride)
+        free = len(self.braking) > 0
         self.brake()
+        return free
 
     def brake(self) -> None:
         """Move on by a tick, towards rest."""
@@ -89,6 +92,19 @@ class Limiter:
         for_jerk = (2 * a + (4 * a**2 + 6 * v * self._jerk) ** 0.5) / self._jerk
         return max(2, ceil(for_jerk), ceil(1.5 * v / (self._acceleration - a / 3)))
 
+    def _nudge(self, wanted: np.ndarray, stride: np.ndarray) -> np.ndarray:
+        """Each joint as near to `wanted` as its own limits allow, with room to level off below its top speed."""
+        velocity = self._past[2] - self._past[1]
+        acceleration, most, jerk = (
+            velocity - (self._past[1] - self._past[0]),
+            CRUISE * self._acceleration,
+            CRUISE * self._jerk,
+        )
+        push = (wanted - self.target - velocity).clip((-stride - velocity) / 2, (stride - velocity) / 2)
+        return np.asarray(
+            self.target + velocity + push.clip(-most, most).clip(acceleration - jerk, acceleration + jerk)
+        )
+
     def _chase(self, wanted: np.ndarray, drift: np.ndarray, stride: np.ndarray) -> np.ndarray:
         """A step towards `wanted`. All joints are slowed alike, so that they head straight for it."""
         goal = self._within_bounds(wanted)
@@ -104,9 +120,12 @@ class Limiter:
     def _within_bounds(self, wanted: np.ndarray) -> np.ndarray:
         """The nearest pose within the joints' ranges, and about the nearest that is above the table."""
         goal = wanted.clip(self.arm.lower[:-1] + 1e-4, self.arm.upper[:-1] - 1e-4)
-        height, *nudged = self.arm.clearance(goal + 1e-3 * np.eye(len(goal) + 1, len(goal), -1))
-        slope = (np.array(nudged) - height) / 1e-3
-        return np.asarray(goal + max(0, 1.2 * CLEARANCE - height) * slope / (slope @ slope + 1e-3))
+        floor = 1.2 * CLEARANCE + GLIDE * np.abs(goal - self.target).max()
+        for _ in range(2):  # Newton's method.
+            height, *nudged = self.arm.clearance(goal + 1e-3 * np.eye(len(goal) + 1, len(goal), -1))
+            slope = (np.array(nudged) - height) / 1e-3
+            goal = goal + max(0, floor - height) * slope / (slope @ slope + 1e-3)
+        return goal
 
 
 def _shrunk(vector: np.ndarray, limit: np.ndarray | float) -> np.ndarray:

@@ -56,6 +56,11 @@ class Safety:
         """The ticks of its motion that a sender should get through in each real one, to keep to its path."""
         return self._speed * self._following.pace
 
+    @property
+    def waiting(self) -> float:
+        """From 0, while the arm keeps up, to 1, when the clock stands for it."""
+        return 1 - self._following.pace
+
     def stop(self, reason: str) -> None:
         self.stopped = reason
         self.hold("the arm is coming to rest")
@@ -75,7 +80,8 @@ class Safety:
         if trouble := self._trouble(wanted, position):
             self.hold(trouble)
         if not self.holding and wanted is not None:
-            self._limiter.follow(wanted[:-1], self._speed)
+            if not self._limiter.follow(wanted[:-1], self._speed):
+                self.hold("the table is in the way")
             self._grip(wanted[-1])
         else:
             self._limiter.brake()

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Context, Exit, Option
 
 from reprise_bringup.commands import options
 from reprise_bringup.commands.options import Config, ControllerFile, Interface, Json, Namespace, PlannerFile
@@ -46,6 +46,7 @@ def setup(
 
 
 def doctor(
+    context: Context,
     config: Config = None,
     planner: PlannerFile = None,
     controller: ControllerFile = None,
@@ -61,7 +62,7 @@ def doctor(
     sections = merged(
         read_config(config), {"camera": options.given(source=camera)}, options.models(planner, controller)
     )
-    findings = list(examine(sections, options.network(namespace, interface)))
+    findings = list(examine(sections, options.network(namespace, interface), context.obj))
     ok = all(finding.ok for finding in findings)
     lines = [f"{'ok  ' if fine else 'FAIL'} {name}: {text}" for name, fine, text in findings]
     options.show(as_json, {"ok": ok, "checks": [finding._asdict() for finding in findings]}, "\n".join(lines))

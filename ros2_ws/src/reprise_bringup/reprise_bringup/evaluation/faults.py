@@ -58,8 +58,10 @@ def _set_moving(rig: Rig, task: Task) -> bool:
         client.cancel()
         rig.lay(task)
         client.show(goal_photo(task, rig.view, rig.arm.settings))
-        return client.wait(
-            lambda: np.abs(rig.ask(None, 2).truth.joints - rig.arm.rest)[:-1].max() > 0.02, "the arm to move", 10
+        return bool(
+            client.wait(
+                lambda: np.abs(rig.ask(None, 2).truth.joints - rig.arm.rest)[:-1].max() > 0.02, "the arm to move", 10
+            )
         )
     return False
 
@@ -84,9 +86,9 @@ class Saboteur:
         process = self.rig.stack.processes[name]
         process.kill()
         process.wait()
+        self.rig.stack.revive()
         self.client.spin(0.1)
         del self.client.statuses[name]
-        self.rig.stack.revive()
         self.client.connect(60, [name])
 
     def pause(self, name: str) -> None:

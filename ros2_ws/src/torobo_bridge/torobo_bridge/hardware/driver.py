@@ -2,12 +2,15 @@
 
 from typing import Annotated, Literal
 
+import numpy as np
 from pydantic import Field
 
 from reprise_io.errors import BadInput
 from reprise_io.topics import NAME
+from reprise_io.trajectory import PERIOD, Trajectory
 from torobo_bridge.arm import Arm
 from torobo_bridge.following import Lag, Seconds, Stray, Tolerances
+from torobo_bridge.safety import Safety
 
 Topic = Annotated[str, Field(pattern=NAME)]
 
@@ -30,6 +33,15 @@ class Driver(Tolerances):
     lag: Lag = 0.12
     stray: Stray = 0.1
     grip: Seconds = 0.5
+
+    def trajectory(self, safety: Safety, late: float) -> Trajectory:
+        """The target, and the way to brake from it, so that the arm stops smoothly even if the bridge is killed.
+
+        A message that is `late` makes that up. An arm that has fallen behind is given longer, or it would leap.
+        """
+        points = np.vstack([safety.target[:-1], safety.braking])
+        first = self.lookahead * (1 + safety.waiting) - late
+        return Trajectory(safety.arm.joints[:-1], first + PERIOD * np.arange(len(points)), points)
 
     def columns(self, arm: Arm) -> list[int]:
         """Which of the arm's joints each value of a forward position command is for."""

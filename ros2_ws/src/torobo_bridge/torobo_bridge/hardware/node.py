@@ -11,7 +11,7 @@ from trajectory_msgs.msg import JointTrajectory
 from reprise_io import ros
 from reprise_io.settings import Settings
 from reprise_io.stamps import TICK, nanoseconds
-from reprise_io.trajectory import PERIOD, Trajectory
+from reprise_io.trajectory import PERIOD
 from torobo_bridge.arm import Arm, ArmSettings, torobo
 from torobo_bridge.hardware.driver import Driver
 from torobo_bridge.hardware.grippers import GRIPPER_SECONDS, connect_gripper
@@ -37,7 +37,7 @@ class HardwareNode(ros.ConfiguredNode[HardwareSettings]):
         self.bridge = BridgeNode(self.gate(arm.rest, "it starts disabled"), trim=driver.trim)
         self.opening: float | None = None
         """What the gripper was last told; at first, where it was found."""
-        self.gripped_at = self.ticks = 0
+        self.gripped_at = self.quiet_until = self.ticks = 0
 
         self.create_subscription(JointState, driver.joint_states, self.on_joint_states, ros.READINGS)
         kind = JointTrajectory if driver.command_type == "trajectory" else Float64MultiArray
@@ -58,31 +58,30 @@ class HardwareNode(ros.ConfiguredNode[HardwareSettings]):
 
     def tick(self) -> None:
         now, bridge = time.monotonic(), self.bridge
-        ticks, late = divmod(now - self.began, PERIOD)
+        ticks = int((now - self.began) / PERIOD)
         position, velocity = self.readings.latest(now)
         known = np.isfinite(position).all()
         if known and self.opening is None:
             bridge.restart(self.gate(position, bridge.safety.stopped))
             self.opening = float(position[-1])
-        if (passed := int(ticks) - self.ticks) * PERIOD > self.driver.lookahead:
-            bridge.safety.hold("the bridge was held up")  # The arm has begun to brake, as the last message told it.
-        for self.ticks in range(int(ticks) - min(passed, LONGEST_STALL) + 1, int(ticks) + 1):
+        if (passed := ticks - self.ticks) * PERIOD > self.driver.lookahead:
+            bridge.safety.hold("the bridge was held up")
+            self.quiet_until = self.ticks + len(bridge.safety.braking) + passed  # The arm is braking, as it was told.
+        for self.ticks in range(ticks - min(passed, LONGEST_STALL) + 1, ticks + 1):
             bridge.target(position)
             bridge.now = self.epoch + self.ticks * TICK
-        if passed and not bridge.safety.idle:
-            self.send(bridge.safety, late)
+        if passed and ticks > self.quiet_until and not bridge.safety.idle:
+            self.send(bridge.safety)
         if passed and known:
             bridge.report(bridge.now, position, velocity)
 
-    def send(self, safety: Safety, late: float) -> None:
+    def send(self, safety: Safety) -> None:
         *angles, opening = safety.target.tolist()
         if self.driver.command_type == "position":
             self.commands.publish(Float64MultiArray(data=[angles[column] for column in self.columns]))
         else:
-            # The way to brake follows each target, so the arm stops smoothly even if this process is killed.
-            points = np.vstack([angles, safety.braking])
-            times = self.driver.lookahead - late + PERIOD * np.arange(len(points))
-            self.commands.publish(ros.trajectory_message(Trajectory(self.arm.joints[:-1], times, points), 0))
+            late = min(time.monotonic() - self.began - self.ticks * PERIOD, 1.5 * PERIOD)
+            self.commands.publish(ros.trajectory_message(self.driver.trajectory(safety, late), 0))
         if opening != self.opening and (self.ticks - self.gripped_at) * PERIOD >= GRIPPER_SECONDS:
             self.opening, self.gripped_at = opening, self.ticks
             self.grip(self.arm.gripper_value(opening))
@@ -94,7 +93,7 @@ def _nodes() -> list[Node]:
 
 
 def main() -> None:
-    ros.spin(_nodes)
+    ros.spin(_nodes, urgent=True)
 
 
 if __name__ == "__main__":

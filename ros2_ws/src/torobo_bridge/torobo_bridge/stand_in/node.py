@@ -25,7 +25,7 @@ from torobo_bridge.sim.stage import StageNode, StageSettings
 from torobo_bridge.sim.world import SERVO_STEPS
 from torobo_bridge.stand_in.robot import Robot
 
-LONGEST_STALL = 0.2
+LONGEST_STALL = 3
 """Seconds. If this process is held up for longer, the rest of that time does not pass for the arm."""
 
 
@@ -64,7 +64,7 @@ class StandInNode(StageNode[StandInSettings]):
             self.listen(interface(driver), driver.gripper, self.on_gripper)
         self.create_subscription(String, topics.PENDANT, self.on_pendant, ros.COMMANDS)
         self.status = ros.StatusPublisher(self, topics.STAND_IN_STATUS, "running")
-        self.clock = time.monotonic()
+        self.clock = self.called = time.monotonic()
         ros.every(self, 1 / settings.rate, self.run)
         ros.every(self, 0.25, self.require_solitude)
 
@@ -80,14 +80,20 @@ class StandInNode(StageNode[StandInSettings]):
         self.robot = Robot(self.world, self.settings.from_desired)
 
     def listen(self, kind: type, topic: str, act: Callable[[Any], None]) -> None:
-        def delay(message: object) -> None:
-            due = time.monotonic() + self.settings.delay + self.settings.jitter * self.rng.random()
+        """A real controller has a processor to itself. So the delay counts from the sending, not from this call."""
+
+        def delay(message: object, info: dict) -> None:
+            waited = min(max(time.time_ns() - info["source_timestamp"], 0) / SECOND, LONGEST_STALL)
+            due = time.monotonic() - waited + self.settings.delay + self.settings.jitter * self.rng.random()
             self.on_the_way.append((due, partial(act, message)))
 
-        self.create_subscription(kind, topic, delay, ros.COMMANDS)
+        self.create_subscription(kind, topic, delay, ros.STREAM)
 
     def run(self) -> None:
-        now = time.monotonic()
+        now, before = time.monotonic(), self.called
+        self.called = now
+        if now - before > 1.5 / self.settings.rate and before - self.clock < 0.05:
+            return  # It was held up. The commands that came meanwhile must be read before that time is simulated.
         self.clock = max(self.clock, now - LONGEST_STALL)
         while self.clock + SERVO_PERIOD <= now:
             while self.on_the_way and self.on_the_way[0][0] <= self.clock:
@@ -146,7 +152,7 @@ class StandInNode(StageNode[StandInSettings]):
 
 
 def main() -> None:
-    ros.spin(lambda: [StandInNode()])
+    ros.spin(lambda: [StandInNode()], urgent=True)
 
 
 if __name__ == "__main__":
