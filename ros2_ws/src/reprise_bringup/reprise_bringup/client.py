@@ -170,16 +170,16 @@ class Client:
             if not self._call(topics.BRIDGE_PARAMETERS, change).results[0].successful:
                 raise BadInput(f"the bridge refuses a speed of {speed}. Give a share of full speed.")
         self._call(topics.ENABLE, Trigger.Request())
-        self.spin(2, lambda: self.statuses["bridge"].state == "enabled")
-        return self.statuses["bridge"]
+        return self._bridge(lambda now: now.state == "enabled" and speed in (None, float(now.details["speed"])))
 
     def stop(self) -> Status:
         """Brake, and keep the arm stopped until it is enabled. Returns the bridge's status once it is at rest."""
         self._call(topics.STOP, Trigger.Request())
         self.connect(nodes=["bridge"])
-        self.spin(
-            2, lambda: self.statuses["bridge"].state == "stopped" and self.statuses["bridge"].details["idle"] == "True"
-        )
+        return self._bridge(lambda now: now.state == "stopped" and now.details["idle"] == "True")
+
+    def _bridge(self, expected: Callable[[Status], bool]) -> Status:
+        self.spin(2, lambda: expected(self.statuses["bridge"]))
         return self.statuses["bridge"]
 
     def _send(self, publisher: Any, message: object, node: str, stamp: int) -> None:

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler, SetEnvironmentVariable, Shutdown
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler, SetEnvironmentVariable
 from launch.event_handlers import OnProcessExit
+from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -11,6 +12,7 @@ from launch import Action, LaunchContext, LaunchDescription
 from reprise_bringup.network import Network
 from reprise_bringup.nodes import LAUNCH, read_config, read_nodes
 from reprise_bringup.stack import BAD_INPUT, ONE_THREAD
+from reprise_io.errors import BadInput
 
 COMMON = {
     "config": "A settings file, or the name of a ready one: ros2_control or torobo.",
@@ -56,5 +58,9 @@ def _start(context: LaunchContext, stack: str) -> list[Action]:
         actions.append(
             Node(package="rviz2", executable="rviz2", namespace=network.namespace, arguments=layout, parameters=clock)
         )
-    refused = OnProcessExit(on_exit=lambda event, _: Shutdown() if event.returncode == BAD_INPUT else None)
-    return [RegisterEventHandler(refused), *actions]
+    return [RegisterEventHandler(OnProcessExit(on_exit=_on_exit)), *actions]
+
+
+def _on_exit(event: ProcessExited, _: LaunchContext) -> None:
+    if event.returncode == BAD_INPUT:
+        raise BadInput(f"{event.process_name} refused its input. Its error is above.")

@@ -100,7 +100,7 @@ class Controller:
         applied = sent[self._waiting] if applied is None else checked("applied", applied, sent.shape[1:])
         self.surprise, self.boundary = tick(
             self.model.dynamics, self.tuning, self.past, self.future, state, self._goal, applied, self._waiting,
-            self.usual,
+            float(self.usual),
         )  # fmt: skip
         self._awake, self.usual = True, self.usual + (min(WILD, self.surprise) - self.usual) / 5
         return sent[0].astype(float)

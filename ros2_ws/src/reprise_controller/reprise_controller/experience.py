@@ -55,8 +55,9 @@ def gather(states: Any, commands: Any, labels: Any, servo: bool, window: int) ->
     if len(set(kinds[starts])) < len(names):
         raise BadInput(f"labels has a value that never lasts {window} ticks. Record each context for longer.")
 
-    errors = [_regress(runs, servo, delay)[0] for delay in range(LONGEST_DELAY + 1)]
-    delay = int(np.argmin(errors)) if min(errors) < PLAINLY_BETTER * errors[0] else 0
+    errors = [_regress(runs, servo, delay)[0] for delay in range(LONGEST_DELAY + 1 + servo)]
+    # A servo feels a target most in the tick after it begins to.
+    delay = int(np.argmin(errors)) - servo if min(errors) < PLAINLY_BETTER * errors[0] else 0
     _, inputs, outcomes, centre, gain, unit, linear = _regress(runs, servo, delay)
     given = np.concatenate([commands for _, commands, _ in runs])
     limits, named = np.array([given.min(0), given.max(0)]), () if labels is None else tuple(map(str, names))

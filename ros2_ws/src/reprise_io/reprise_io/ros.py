@@ -110,11 +110,11 @@ def read_status(message: DiagnosticStatus) -> Status:
 class ConfiguredNode(Node, Generic[S]):
     """A node whose settings are its parameters, with dots for nesting. They are read once, at its start."""
 
-    def __init__(self, name: str, shape: type[S]) -> None:
+    def __init__(self, name: str, shape: type[S], section: str = "") -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
         given = {key: parameter.value for key, parameter in self.get_parameters_by_prefix("").items()}
         ours = {key: value for key, value in given.items() if not key.startswith(ROS_OWN_PARAMETERS)}
-        self.settings = validated(nested(ours), shape, f"the {name} node")
+        self.settings = validated(nested(ours), shape, f"the settings of {section or name}")
         for key, value in flat(self.settings.model_dump(mode="json")).items():
             if key not in given:
                 self.declare_parameter(key, value)

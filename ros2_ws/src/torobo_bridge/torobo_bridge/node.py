@@ -26,7 +26,7 @@ class BridgeNode(Node):
         super().__init__("bridge")
         self.arm: Arm = safety.arm
         self.on_answer, self.now, self.trim = on_answer, 0, Trim(len(self.arm.joints), trim)
-        self.sender, self.rival_heard = "", 0
+        self.sender, self.rival_heard, self.told = "", 0, 0
         self.restart(safety)
         self.button = StopButton(self.context.get_domain_id(), self.get_namespace())
         speeds = [FloatingPointRange(from_value=SLOWEST, to_value=1.0)]
@@ -46,10 +46,16 @@ class BridgeNode(Node):
         self.safety, self.playout = safety, Playout()
 
     def report(self, stamp: int, position: np.ndarray, velocity: np.ndarray) -> None:
-        safety, self.now = self.safety, stamp
-        word = Applied(safety.target, self.playout.age, safety.pace, safety.state, safety.reason)
-        self.applied.publish(ros.applied_message(self.arm.joints, word, stamp))
+        self.now = stamp
+        self.tell(stamp)
         self.states.publish(ros.joint_message(self.arm.joints, position, stamp, velocity=velocity))
+
+    def tell(self, stamp: int) -> None:
+        """Say what leads to a joint state. Said early, it is read before that state comes, and delays no answer."""
+        if stamp != self.told:
+            safety, self.told = self.safety, stamp
+            word = Applied(safety.target, self.playout.age, safety.pace, safety.state, safety.reason)
+            self.applied.publish(ros.applied_message(self.arm.joints, word, stamp))
 
     def target(self, position: np.ndarray) -> np.ndarray:
         """What the arm may do in the tick that follows `now`."""

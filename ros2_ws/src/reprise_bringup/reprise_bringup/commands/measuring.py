@@ -126,7 +126,7 @@ def paper(
 
 
 def bench(
-    name: Annotated[str | None, Argument(help="controller or plan; both if left out.")] = None,
+    name: Annotated[str | None, Argument(help="controller, plan or camera; the first two if left out.")] = None,
     trials: Annotated[int, Option(min=1, max=1000, help="Tasks for each planner.")] = 10,
     seed: Seed = 0,
     planner: PlannerFile = None,
@@ -134,10 +134,10 @@ def bench(
     as_json: Json = False,
 ) -> None:
     """Measure speed on one core, beside baselines in the same run."""
-    if name not in (None, "controller", "plan"):
-        raise BadInput(f"there is no benchmark {name!r}. Choose controller or plan.")
+    if name not in (None, "controller", "plan", "camera"):
+        raise BadInput(f"there is no benchmark {name!r}. Choose controller, plan or camera.")
     overrides = options.models(planner, controller)
-    if name != "plan" and not find_spec("pytorch_mppi"):
+    if name in (None, "controller") and not find_spec("pytorch_mppi"):
         raise BadInput("this benchmark compares with pytorch-mppi. Install it: pip install pytorch-mppi")
 
     import cv2
@@ -147,7 +147,7 @@ def bench(
     torch.set_flush_denormal(True)
     cv2.setNumThreads(1)
     results, lines = {}, []
-    if name != "plan":
+    if name in (None, "controller"):
         from reprise_bringup.benchmarks.controller import bench_controller
 
         results["controller"] = bench_controller(controller, seed)
@@ -155,10 +155,14 @@ def bench(
             from reprise_bringup.benchmarks.latency import bench_latency
 
             results["controller"] |= bench_latency(overrides)
-    if name != "controller":
+    if name in (None, "plan"):
         from reprise_bringup.benchmarks.plan import bench_plan
 
         results["plan"] = bench_plan(planner, trials, seed)
+    if name == "camera":
+        from reprise_bringup.benchmarks.camera import bench_camera
+
+        results["camera"] = bench_camera(seed)
     for benchmark, result in results.items():
         ours = result["ours_ms"]
         lines.append(f"{benchmark}: {ours:.3g} ms")

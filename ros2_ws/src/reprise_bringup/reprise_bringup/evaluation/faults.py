@@ -1,6 +1,10 @@
 """Breaks the real stack at random moments while it moves the stand-in, which measures whether a limit gives way."""
 
+import os
 import signal
+import subprocess
+import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -48,6 +52,7 @@ def evaluate_faults(rig: Rig, tasks: list[Task], seed: int) -> dict[str, Any]:
         "limits_broken": sum(max(run["peaks"].values()) > 1 for run in runs),
         "rejoined": sum(run["rejoined"] for run in runs),
         "peaks": {limit: max(run["peaks"][limit] for run in runs) for limit in runs[0]["peaks"]},
+        "stop_ms": saboteur.stop_ms,
         "runs": runs,
     }
 
@@ -79,8 +84,28 @@ class Saboteur:
             self.faults[f"{kind} joint states"] = partial(self.order, f"glitch {kind}", "glitch none", 0.1)
         for kind in ("nan", "jump", "flood"):
             self.faults[f"{kind} references"] = partial(self.send_references, kind)
+        self.stop_ms: dict[str, list[float]] = {"service": [], "command": []}
+        self.faults |= {f"stop by {way}": partial(self.stop, way) for way in self.stop_ms}
         self.faults["second sender"] = partial(self.forge_targets, "jump", "a stranger")
         self.faults["protective stop"] = partial(self.order, "halt", "release", 3)
+
+    def stop(self, way: str) -> None:
+        """Times the bridge's first braking target from the call of its service, or from the start of the command."""
+        braking: list[int] = []
+
+        def note(message: JointState, info: dict) -> None:
+            braking.extend([info["source_timestamp"]] * (ros.read_applied(message).state == "stopped"))
+
+        subscription = self.client.node.create_subscription(JointState, topics.APPLIED, note, ros.STREAM)
+        self.client.spin(0.3)
+        asked = time.time_ns()
+        if way == "service":
+            self.client.stop()
+        else:
+            environment = os.environ | {"ROS_DOMAIN_ID": str(self.client.network.domain), "ROS_NAMESPACE": ""}
+            subprocess.run([sys.executable, "-m", "reprise_bringup", "stop"], env=environment, capture_output=True)
+        self.stop_ms[way].append((self.client.wait(lambda: braking, "the bridge to brake", 10)[0] - asked) / 1e6)
+        self.client.node.destroy_subscription(subscription)
 
     def kill(self, name: str) -> None:
         process = self.rig.stack.processes[name]

@@ -27,6 +27,7 @@ class RecorderNode(ros.ConfiguredNode[RecorderSettings]):
             raise BadInput(f"{path} cannot be written ({error.strerror}). Choose another folder.") from None
         for kind, topic in ((Image, topics.CAMERA), (JointState, topics.JOINT_STATES), (JointState, topics.TARGETS)):
             self.create_subscription(kind, topic, partial(self.on_message, topic), ros.STREAM, raw=True)
+        ros.every(self, 0.2, lambda: None)  # Python hears a signal only when it is woken, and the others may end first.
 
     def on_message(self, topic: str, message: bytes) -> None:
         self.bag.raw(topic, time.time_ns(), message)

@@ -31,7 +31,7 @@ class HardwareSettings(Settings):
 
 class HardwareNode(ros.ConfiguredNode[HardwareSettings]):
     def __init__(self) -> None:
-        super().__init__("hardware", HardwareSettings)
+        super().__init__("hardware", HardwareSettings, section="bridge")
         self.arm, self.driver = arm, driver = Arm(self.settings.arm), self.settings.driver
         self.readings, self.columns = Readings(arm), driver.columns(arm)
         self.bridge = BridgeNode(self.gate(arm.rest, "it starts disabled"), trim=driver.trim)
@@ -70,6 +70,7 @@ class HardwareNode(ros.ConfiguredNode[HardwareSettings]):
         for self.ticks in range(ticks - min(passed, LONGEST_STALL) + 1, ticks + 1):
             bridge.target(position)
             bridge.now = self.epoch + self.ticks * TICK
+        bridge.tell(bridge.now)
         if passed and ticks > self.quiet_until and not bridge.safety.idle:
             self.send(bridge.safety)
         if passed and known:

@@ -59,7 +59,9 @@ class SimNode(StageNode[SimSettings]):
         self.announce()
 
     def tick(self) -> None:
-        self.world.tick(self.bridge.target(self.position))
+        target = self.bridge.target(self.position)
+        self.bridge.tell(self.stamp + TICK)
+        self.world.tick(target)
         self.position, before = self.world.positions(), self.position
         self.stamp, self.velocity = self.stamp + TICK, (self.position - before) / PERIOD
         if self.stamp == self.moving_until:

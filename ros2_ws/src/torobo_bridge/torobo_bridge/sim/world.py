@@ -10,7 +10,7 @@ from reprise_io.trajectory import PERIOD
 from torobo_bridge.arm import Arm
 from torobo_bridge.pid import SERVO_PERIOD, Pid
 from torobo_bridge.sim.bullet import Bullet, pb
-from torobo_bridge.sim.camera import TABLE_CENTRE, TABLE_HALF, block_solid
+from torobo_bridge.sim.camera import TABLE_CENTRE, TABLE_HALF, View, block_solid
 from torobo_bridge.sim.raycast import PLAIN, SOLID
 from torobo_bridge.sim.scene import Block, BlockState, Layout, Snapshot, Stack, places
 
@@ -38,6 +38,7 @@ class World:
         self._sim.setGravity(0, 0, -9.81)
         self._sim.setPhysicsEngineParameter(fixedTimeStep=SERVO_PERIOD, deterministicOverlappingPairs=1)
         self._table = self._body(0, {"shapeType": pb.GEOM_BOX, "halfExtents": TABLE_HALF}, TABLE_CENTRE, 0)
+        self._sim.changeVisualShape(self._table, -1, rgbaColor=(*View().table, 1))
         self._load_arm()
         self.blocks, self._bodies = blocks, {}
         for name, place in places(blocks, layout).items():
