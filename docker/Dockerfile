@@ -21,7 +21,7 @@ RUN pip install --no-cache-dir .
 
 # The base image's user has id 1000, as the owner of a mounted folder usually does.
 RUN usermod --append --groups video ubuntu && install -d -o ubuntu -g ubuntu /data
-USER ubuntu
+USER 1000
 WORKDIR /data
 
 # The prefix lets `ros2 launch` find the packages. The venv is root's, and another user id has no home to write in.

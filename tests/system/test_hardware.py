@@ -142,6 +142,17 @@ def test_a_bridge_killed_in_mid_carry_stops_smoothly_and_comes_back_disabled_wit
     assert_no_limit_broken(rig)
 
 
+def test_nothing_is_planned_until_a_camera_that_has_stalled_is_back(rig):
+    client, camera, now = rig.client, rig.stack.processes["camera"], rig.client.snap()
+    camera.send_signal(signal.SIGSTOP)
+    client.show(now)
+    client.spin(1)
+    waiting = client.statuses["planner"].state
+    camera.send_signal(signal.SIGCONT)
+    client.wait(lambda: client.statuses["planner"].state == "reached", "the planner to look", 10)
+    assert waiting == "planning"
+
+
 def test_doctor_passes_a_good_cell_and_notices_a_moved_camera(reprise, rig, domain):
     assert json.loads(reprise("doctor", "--json", **domain).stdout)["ok"]
     rig.ask(Setup(blocks=THREE_HIGH.blocks, layout=THREE_HIGH.start, view=View(azimuth=6)), 15)
@@ -208,7 +219,8 @@ def test_setup_measures_another_arm_and_a_forward_position_controller_drives_it(
             said = ""
             for asked, done in enumerate(("open", "close", "table", "table", "rest"), 1):
                 while said.count("press Enter") < asked:
-                    assert (letter := setup.stdout.read(1)), said
+                    letter = setup.stdout.read(1)
+                    assert letter, said
                     said += letter
                 pendant.publish(String(data=done))
                 client.spin(0.2)

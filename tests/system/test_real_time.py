@@ -15,6 +15,7 @@ from std_msgs.msg import Float64
 from trajectory_msgs.msg import JointTrajectory
 
 from reprise_bringup.evaluation import judge
+from reprise_bringup.evaluation.faults import Saboteur
 from reprise_bringup.evaluation.photos import goal_photo
 from reprise_bringup.evaluation.suites import Task
 from reprise_bringup.evaluation.trials import lockstep_stack, private_stack
@@ -96,6 +97,13 @@ def test_the_planner_hears_of_a_collision_and_takes_the_arm_home(stack):
     assert "returning to rest" in heard and verdict.state == "failed" and "hit something" in verdict.reason
     assert np.allclose(stack.ask(None, 10).truth.joints, Arm().rest, atol=0.005)
     assert max(surprises) > 20 * np.median(surprises)
+
+
+def test_when_the_simulator_is_restarted_and_its_clock_with_it_goals_are_still_met(rig):
+    client, start = rig.client, rig.client.snap()
+    rig.client.follow(Trajectory(("arm/joint_1",), np.array([0.4, 0.8]), np.array([[0.1], [0]])))
+    Saboteur(rig, np.random.default_rng(0)).kill("sim")
+    assert client.pursue(start).state == "reached"
 
 
 def test_with_a_model_for_another_arm_references_pass_through_and_diagnostics_say_so(tmp_path):

@@ -90,4 +90,4 @@ def test_an_arm_that_falls_behind_with_nothing_wrong_is_waited_for(pendant):
 
 def test_a_long_protective_stop_ends_the_move():
     _, safety, rows = drive(pendant={30: "halt"})
-    assert "protective stop" in safety.reason and len(rows) < 200
+    assert safety.state == "stopped" and "protective stop" in safety.reason and len(rows) < 200

@@ -41,6 +41,11 @@ SPEAKERS = {
 T = TypeVar("T")
 
 
+def speaker(process: str) -> str:
+    """The node whose status shows that a process is running."""
+    return "bridge" if process == "sim" else process
+
+
 class Client:
     """A context for a connection. The `watches` are called while it waits, and may raise."""
 

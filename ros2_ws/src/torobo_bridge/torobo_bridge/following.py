@@ -44,6 +44,10 @@ class Following:
         self._last, self._stalled = target, 0
         self._elapsed = self._waited = self._grasping = 0.0
 
+    @property
+    def stuck(self) -> bool:
+        return self._stalled > PATIENCE
+
     def trouble(self, target: np.ndarray, position: np.ndarray, steady: bool, speed: float) -> str:
         """Take note of one tick, and say why the arm must be held, if it must."""
         moving = self._remember(target)
@@ -57,15 +61,13 @@ class Following:
             pace = min(pace, GRIP_TICKS * PERIOD / self.tolerances.grip / speed)
         self.pace = min(max(pace, self.pace - SLOWING), self.pace + QUICKENING)
 
-        stuck = steady and (self.pace < SLOWING or gaps[0] > self.tolerances.stray)
+        stuck = steady and (self.pace < SLOWING or gaps[0] > self.tolerances.stray / 3)
         self._stalled = (self._stalled + 1) * stuck
         errors = np.abs(target - position)[:-1]
         farthest = self.tolerances.stray + 2 * self.tolerances.lag * speed * self.arm.speed[:-1]
         if gaps.min() > self.tolerances.stray:
             return f"the arm left its path, at {self.arm.joints[errors.argmax()]}"
-        if self._stalled > PATIENCE or (errors > farthest).any():
-            return "the arm does not follow; it may be blocked, or in a protective stop"
-        return ""
+        return "the arm has fallen far behind its targets" if (errors > farthest).any() else ""
 
     def _remember(self, target: np.ndarray) -> bool:
         """Returns whether the target moves."""

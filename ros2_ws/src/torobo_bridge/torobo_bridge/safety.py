@@ -79,6 +79,8 @@ class Safety:
         self._positions.append(position[:-1] if np.isfinite(position).all() else np.nan * self._limiter.target)
         if trouble := self._trouble(wanted, position):
             self.hold(trouble)
+        elif self._following.stuck and not self.holding:  # Trying again would press on, or start without warning.
+            self.stop("the arm does not follow; it may be blocked, or in a protective stop")
         if not self.holding and wanted is not None:
             if not self._limiter.follow(wanted[:-1], self._speed):
                 self.hold("the table is in the way")

@@ -131,7 +131,9 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
                 f"the planner model is for {', '.join(cell.joints)}, but the arm has {', '.join(message.name)}. "
                 "Train one on this arm's bags."
             )
-        self.now, self.position = nanoseconds(message.header.stamp), np.array(message.position)
+        before, self.now, self.position = self.now, nanoseconds(message.header.stamp), np.array(message.position)
+        if self.now < before:  # The arm's clock has started afresh.
+            self.stopped_at, self.last_moved, self.frame = self.now, self.now - 1, None
         if not np.abs(self.position[:-1] - cell.rest).max() < AT_REST:
             self.last_moved = self.now
         self.blind += 1

@@ -161,11 +161,11 @@ def _run(
     processes: dict[str, "Process"], network: "Network", advice: str, begin: Callable[["Client"], None] = lambda _: None
 ) -> None:
     """Keep the processes running, and pass on what a person at the arm should know."""
-    from reprise_bringup.client import Client
+    from reprise_bringup.client import Client, speaker
     from reprise_bringup.stack import STARTUP, Stack
     from reprise_io.progress import console
 
-    names = [{"sim": "bridge"}.get(name, name) for name in processes]
+    names = [*map(speaker, processes)]
     with Stack(processes, network) as stack, Client(network, lambda: [*map(console.print, stack.revive())]) as client:
         client.connect(STARTUP, names)
         begin(client)

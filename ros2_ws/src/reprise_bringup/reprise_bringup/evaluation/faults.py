@@ -15,6 +15,7 @@ from numpy.random import Generator
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
+from reprise_bringup.client import speaker
 from reprise_bringup.errors import StackError
 from reprise_bringup.evaluation.photos import goal_photo
 from reprise_bringup.evaluation.suites import Task
@@ -113,8 +114,8 @@ class Saboteur:
         process.wait()
         self.rig.stack.revive()
         self.client.spin(0.1)
-        del self.client.statuses[name]
-        self.client.connect(60, [name])
+        del self.client.statuses[speaker(name)]
+        self.client.connect(60, [speaker(name)])
 
     def pause(self, name: str) -> None:
         self.rig.stack.processes[name].send_signal(signal.SIGSTOP)

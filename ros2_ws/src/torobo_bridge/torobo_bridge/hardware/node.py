@@ -65,8 +65,10 @@ class HardwareNode(ros.ConfiguredNode[HardwareSettings]):
             bridge.restart(self.gate(position, bridge.safety.stopped))
             self.opening = float(position[-1])
         if (passed := ticks - self.ticks) * PERIOD > self.driver.lookahead:
+            # The arm is braking as the last message told it to, and another would only jolt it.
+            self.quiet_until = self.ticks + len(bridge.safety.braking) + round(self.driver.lookahead / PERIOD) + 1
+        if self.ticks < self.quiet_until:
             bridge.safety.hold("the bridge was held up")
-            self.quiet_until = self.ticks + len(bridge.safety.braking) + passed  # The arm is braking, as it was told.
         for self.ticks in range(ticks - min(passed, LONGEST_STALL) + 1, ticks + 1):
             bridge.target(position)
             bridge.now = self.epoch + self.ticks * TICK

@@ -51,10 +51,7 @@ class SimNode(StageNode[SimSettings]):
     def laid(self, setup: Setup) -> None:
         self.moves = self.moving_until = 0
         self.position, self.velocity = self.world.positions(), 0 * self.world.arm.rest
-        before = self.bridge.safety
-        self.bridge.restart(Safety(self.world.arm, self.world.arm.rest, speed=before.speed))
-        if before.stopped:
-            self.bridge.safety.stop(before.stopped)
+        self.bridge.restart(Safety(self.world.arm, self.world.arm.rest, speed=self.bridge.safety.speed))
         self.stamp += SECOND  # The gap tells the controller to forget the last scene.
         self.announce()
 
