@@ -20,6 +20,7 @@ from vwm_planner.learning import acting, seeing
 from vwm_planner.learning.batches import Loss
 from vwm_planner.learning.exam import examine
 from vwm_planner.learning.lessons import Lessons, prepare_lessons
+from vwm_planner.learning.muon import Muon
 from vwm_planner.model import Card, PlannerModel, TrainingSettings
 
 AMPLE_MOVES = 4000
@@ -35,17 +36,18 @@ class Part:
     steps: int
     rate: float
     decay: float = 0.05
+    orthogonal: bool = False
 
 
 # One track a core. The prior learns from what vision imagines, so it comes after vision.
 TRACKS = (
     (
         Part("vision", seeing.vision_course, 4500, 5e-3),
-        Part("prior", seeing.prior_course, 17500, 3e-3),
+        Part("prior", seeing.prior_course, 12000, 3e-3, orthogonal=True),
         Part("likeness", seeing.likeness_course, 12000, 2e-3),
     ),
     (
-        Part("hand", acting.hand_course, 40000, 2e-3, decay=0.02),
+        Part("hand", acting.hand_course, 28000, 2e-3, decay=0.02, orthogonal=True),
         Part("company", acting.company_course, 24000, 4e-3, decay=0),
         Part("motor", acting.motor_course, 12000, 5e-3, decay=0),
     ),
@@ -122,18 +124,18 @@ def _fit(model: PlannerModel, lessons: Lessons, part: Part, work: Path) -> None:
     torch.manual_seed(model.card.seed + done)
     loss_of_batch = part.course(model, lessons)
     parameters = list(network.requires_grad_(True).parameters())
-    optimiser = torch.optim.AdamW(parameters, betas=(0.9, 0.98), weight_decay=part.decay, fused=True)
+    optimiser = Muon(parameters, part.decay, part.orthogonal)
     saved = time.monotonic()
     for step in range(done, len(curve)):
         # The rate also warms up after a resumption, so the optimiser's state need not be kept.
-        optimiser.param_groups[0]["lr"] = part.rate * min((step - done + 1) / 200, 1, 1.4 * (1 - step / len(curve)))
+        rate = part.rate * min((step - done + 1) / 200, 1, 1.4 * (1 - step / len(curve)))
         loss = loss_of_batch()
         if not loss.isfinite():
             raise BadInput(f"the {part.name} network diverged on these bags. Try another --seed.")
-        optimiser.zero_grad()
+        network.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(parameters, 1, foreach=True)
-        optimiser.step()
+        optimiser.step(rate)
         curve[step] = loss.item()
         if time.monotonic() > saved + SAVE_EVERY or step + 1 == len(curve):
             weights = {name: value.contiguous() for name, value in network.state_dict().items()}
