@@ -14,7 +14,7 @@ from reprise_controller import ControllerModel
 from reprise_controller.model_file import SHIPPED
 from reprise_controller.pilot import Pilot
 from reprise_io import topics
-from reprise_io.bags import write_bag
+from reprise_io.bag_writer import write_bag
 from torobo_bridge.arm import Arm, torobo
 from torobo_bridge.sim.imperfect import Condition, ImperfectArm
 from torobo_bridge.sim.script import workout

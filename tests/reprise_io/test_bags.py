@@ -1,10 +1,10 @@
+import json
 import shutil
 
 import numpy as np
 import pytest
 from mcap.reader import make_reader
 
-from reprise_io import topics
 from reprise_io.bags import find_bags
 from reprise_io.episodes import read_demonstrations
 from reprise_io.errors import BadInput
@@ -33,11 +33,12 @@ def test_a_bag_named_twice_is_read_once(bags):
     assert len(find_bags([bags, bags / "episode_00001"])) == 4
 
 
-def test_a_damaged_bag_is_named(bags, tmp_path):
+def test_a_bag_that_is_cut_short_gives_its_first_moves_and_says_so(reprise, bags, tmp_path):
     [file] = shutil.copytree(bags / "episode_00001", tmp_path / "cut").glob("*.mcap")
-    file.write_bytes(file.read_bytes()[:50_000])
-    with pytest.raises(BadInput, match=r"cut.*cannot be read"):
-        find_bags([tmp_path])[0].joints(topics.JOINT_STATES)
+    file.write_bytes(file.read_bytes()[: file.stat().st_size * 2 // 3])
+    result = json.loads(reprise("inspect", tmp_path, "--json").stdout)
+    assert 3 <= result["moves"] < 10 and "needs about 300" in result["verdict"]
+    assert "breaks off" in result["problems"][0] and "metadata.yaml lists" in result["problems"][1]
 
 
 def test_a_missing_topic_lists_those_that_there_are(bags):

@@ -18,7 +18,7 @@ app = typer.Typer(
 )
 for command in (
     running.demo, operating.up, operating.goal, operating.snap, operating.enable, operating.stop, operating.rest,
-    preparing.setup, preparing.doctor, operating.stand_in, running.plan, learning.collect,
+    preparing.setup, preparing.doctor, operating.stand_in, running.plan, learning.collect, learning.inspect,
 ):  # fmt: skip
     app.command()(command)
 app.add_typer(learning.train, name="train")

@@ -24,6 +24,8 @@ HOLDING = 0.9
 """The share of its full opening below which the gripper counts as closed."""
 STILL = 0.05
 """Joint speed, in rad/s, below which the arm counts as still."""
+LONGEST_GAP = SECOND // 5
+"""A move in which the joint states pause for longer may have lost its grasp or its release."""
 
 
 @dataclass(frozen=True)
@@ -118,7 +120,8 @@ def _episodes(bag: Bag, log: JointLog, rest: np.ndarray, opened: float) -> list[
     episodes: list[list[Move]] = [[]]
     for ((_, leaves), (returns, _)), (before, after) in zip(pairwise(rests), pairwise(frames), strict=True):
         held = [hold for hold in holds if leaves < hold[0] and hold[1] < returns]
-        if len(held) != 1 or before is None or after is None:
+        broken = np.diff(log.stamps[leaves : returns + 1]).max() > LONGEST_GAP
+        if broken or len(held) != 1 or before is None or after is None:
             episodes.append([])
             continue
         [(grasps, releases)] = held

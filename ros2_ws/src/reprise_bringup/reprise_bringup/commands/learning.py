@@ -36,6 +36,15 @@ def collect(
     options.show(as_json, {"moves": moves, "bags": list(map(str, bags))}, f"Wrote {moves} moves to {out}.")
 
 
+def inspect(bags: Bags, as_json: Json = False) -> None:
+    """Show what bags hold, what is missing from them, and whether they can train a planner."""
+    from reprise_bringup.inspection import describe, inspect_bags
+    from reprise_io.bags import find_bags
+
+    result = inspect_bags(find_bags(bags))
+    options.show(as_json, result, describe(result))
+
+
 @train.command()
 def planner(bags: Bags, out: Out, config: Config = None, seed: Seed = 0, as_json: Json = False) -> None:
     """Train the planner. If it is interrupted, the same command resumes."""

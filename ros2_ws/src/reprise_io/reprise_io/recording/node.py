@@ -8,7 +8,7 @@ from pathlib import Path
 from sensor_msgs.msg import Image, JointState
 
 from reprise_io import ros, topics
-from reprise_io.bags import write_bag
+from reprise_io.bag_writer import write_bag
 from reprise_io.errors import BadInput
 from reprise_io.settings import Settings
 
@@ -27,7 +27,7 @@ class RecorderNode(ros.ConfiguredNode[RecorderSettings]):
             raise BadInput(f"{path} cannot be written ({error.strerror}). Choose another folder.") from None
         for kind, topic in ((Image, topics.CAMERA), (JointState, topics.JOINT_STATES), (JointState, topics.TARGETS)):
             self.create_subscription(kind, topic, partial(self.on_message, topic), ros.STREAM, raw=True)
-        ros.every(self, 0.2, lambda: None)  # Python hears a signal only when it is woken, and the others may end first.
+        ros.every(self, 0.2, self.bag.flush)
 
     def on_message(self, topic: str, message: bytes) -> None:
         self.bag.raw(topic, time.time_ns(), message)

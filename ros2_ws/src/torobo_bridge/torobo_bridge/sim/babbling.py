@@ -7,7 +7,7 @@ from numpy.random import Generator
 from scipy.ndimage import gaussian_filter1d
 
 from reprise_io import topics
-from reprise_io.bags import write_bag
+from reprise_io.bag_writer import write_bag
 from torobo_bridge.sim import script
 from torobo_bridge.sim.imperfect import Condition, ImperfectArm
 from torobo_bridge.sim.world import World

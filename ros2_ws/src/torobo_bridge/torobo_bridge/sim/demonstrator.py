@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from reprise_io import topics
-from reprise_io.bags import BagWriter, write_bag
+from reprise_io.bag_writer import BagWriter, write_bag
 from reprise_io.stamps import SECOND, TICK
 from torobo_bridge.arm import Arm, ArmSettings
 from torobo_bridge.safety import Safety
