@@ -80,11 +80,13 @@ def test_at_reduced_speed_the_path_is_kept_and_only_its_clock_slows():
     assert len(rows) == pytest.approx(4 * len(MOVE), rel=0.02) and off_path_mm(rows) < 1.5
 
 
-@pytest.mark.parametrize("pendant", [{0: "slider 0.3"}, {30: "halt", 100: "release"}], ids=["slider", "short stop"])
+@pytest.mark.parametrize(
+    "pendant", [{0: "slider 0.3"}, *({at: "halt", at + 70: "release"} for at in (30, 100, 140))], ids=str
+)
 def test_an_arm_that_falls_behind_with_nothing_wrong_is_waited_for(pendant):
     robot, safety, rows = drive(pendant=pendant)
     assert safety.state == "enabled" and np.abs(rows[-1] - ARM.rest).max() < 0.02
-    assert off_path_mm(rows) < 25 and max(robot.gauge.peaks.values()) < 1
+    assert off_path_mm(rows) < 20 and max(robot.gauge.peaks.values()) < 1
     assert ARM.clearance(rows).min() < 0.013, "it went all the way down to the block"
 
 

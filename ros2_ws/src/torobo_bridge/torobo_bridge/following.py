@@ -11,10 +11,12 @@ from torobo_bridge.arm import Arm
 
 CLOSE = 0.01
 """An arm within so many rad of a target is at it."""
-REMEMBERED, SPACING = 64, 0.002
+REMEMBERED, SPACING = 128, 0.004
 """The path is so many targets, at least so many rad apart."""
 SLOWING, QUICKENING = 0.1, 0.02
 """The most that the pace changes in a tick."""
+CATCHING_UP = 0.4
+"""The share of full speed at which an arm makes up lost ground."""
 PATIENCE = 100
 """Ticks that an arm may stand still with somewhere to go, as it does in a short protective stop."""
 
@@ -27,7 +29,7 @@ class Tolerances(Settings):
     """How closely an arm is expected to follow. The defaults suit the soft servo of the simulated one."""
 
     lag: Lag = 0.4
-    """Seconds that it may be behind before the clock slows. At twice as many, the clock stands."""
+    """Seconds that it may be behind before the clock slows. At a quarter more, the clock stands."""
     stray: Stray = 0.25
     """How far it may be from the path of its targets, in rad."""
     grip: Seconds = GRIP_TICKS * PERIOD
@@ -39,6 +41,8 @@ class Following:
         self.arm, self.tolerances = arm, tolerances
         self.pace = 1.0
         """How fast the clock of the arm's motion should run, as a share of the speed that it is set to."""
+        self.catching_up = 0.0
+        """The seconds that the arm needs to make up what it is behind, beyond its usual lag."""
         self._path, self._seconds = np.tile(target[:-1], (REMEMBERED, 1)), np.zeros(REMEMBERED)
         """Newest first, with the time that each stretch took on that clock."""
         self._last, self._stalled = target, 0
@@ -50,31 +54,34 @@ class Following:
 
     def trouble(self, target: np.ndarray, position: np.ndarray, steady: bool, speed: float) -> str:
         """Take note of one tick, and say why the arm must be held, if it must."""
-        moving = self._remember(target)
+        step = np.abs(target - self._last)[:-1]
+        self._remember(target)
         gaps = np.abs(self._path - position[:-1]).max(1)
         # Going back along the path, the arm is at the first target that is close, or nearer than the one before it.
         here = int(np.append((gaps[:-1] < CLOSE) | (gaps[1:] > gaps[:-1]), True).argmax())
         # While the target waits at a spot that the arm is still on its way to, the arm falls further behind.
-        self._waited = (self._waited + PERIOD * self.pace) * (not moving and not steady and here > 0)
-        pace = min(1, max(0, 2 - (self._seconds[:here].sum() + self._waited) / self.tolerances.lag))
+        short = gaps[0] > self.tolerances.stray / 3
+        self._waited = (self._waited + PERIOD * self.pace) * (not step.any() and here > 0 and (short or not steady))
+        lag = (self._seconds[:here].sum() + self._waited) / self.tolerances.lag
+        pace = min(1, max(0, 1 - 4 * (lag - 1)))
         if self._grasping > 0:
             pace = min(pace, GRIP_TICKS * PERIOD / self.tolerances.grip / speed)
         self.pace = min(max(pace, self.pace - SLOWING), self.pace + QUICKENING)
 
-        stuck = steady and (self.pace < SLOWING or gaps[0] > self.tolerances.stray / 3)
+        stuck = steady and (self.pace < SLOWING or short)
         self._stalled = (self._stalled + 1) * stuck
         errors = np.abs(target - position)[:-1]
+        arrears = errors - CLOSE - step * self.tolerances.lag / PERIOD
+        self.catching_up = max(0, (arrears / (CATCHING_UP * self.arm.speed[:-1])).max())
         farthest = self.tolerances.stray + 2 * self.tolerances.lag * speed * self.arm.speed[:-1]
         if gaps.min() > self.tolerances.stray:
             return f"the arm left its path, at {self.arm.joints[errors.argmax()]}"
         return "the arm has fallen far behind its targets" if (errors > farthest).any() else ""
 
-    def _remember(self, target: np.ndarray) -> bool:
-        """Returns whether the target moves."""
+    def _remember(self, target: np.ndarray) -> None:
         changes, self._last = target != self._last, target
         self._grasping = self.tolerances.grip if changes[-1] else self._grasping - PERIOD
         self._elapsed = min(self._elapsed + PERIOD * self.pace * changes[:-1].any(), 3 * PERIOD)
         if np.abs(target[:-1] - self._path[0]).max() > SPACING:
             self._path[1:], self._seconds[1:] = self._path[:-1], self._seconds[:-1]
             self._path[0], self._seconds[0], self._elapsed = target[:-1], self._elapsed, 0
-        return bool(changes[:-1].any())

@@ -57,9 +57,9 @@ class Safety:
         return self._speed * self._following.pace
 
     @property
-    def waiting(self) -> float:
-        """From 0, while the arm keeps up, to 1, when the clock stands for it."""
-        return 1 - self._following.pace
+    def catching_up(self) -> float:
+        """The seconds more that an arm which has fallen behind should be given to reach `target`."""
+        return self._following.catching_up
 
     def stop(self, reason: str) -> None:
         self.stopped = reason

@@ -40,7 +40,7 @@ class Driver(Tolerances):
         A message that is `late` makes that up. An arm that has fallen behind is given longer, or it would leap.
         """
         points = np.vstack([safety.target[:-1], safety.braking])
-        first = self.lookahead * (1 + safety.waiting) - late
+        first = self.lookahead + safety.catching_up - late
         return Trajectory(safety.arm.joints[:-1], first + PERIOD * np.arange(len(points)), points)
 
     def columns(self, arm: Arm) -> list[int]:
