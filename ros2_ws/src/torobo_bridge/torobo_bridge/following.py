@@ -72,7 +72,8 @@ class Following:
         self._stalled = (self._stalled + 1) * stuck
         errors = np.abs(target - position)[:-1]
         arrears = errors - CLOSE - step * self.tolerances.lag / PERIOD
-        self.catching_up = max(0, (arrears / (CATCHING_UP * self.arm.speed[:-1])).max())
+        needed = max(0, (arrears / (CATCHING_UP * self.arm.speed[:-1])).max())
+        self.catching_up = min(needed, self.catching_up + PERIOD / 3)  # One wild reading must not jolt the arm.
         farthest = self.tolerances.stray + 2 * self.tolerances.lag * speed * self.arm.speed[:-1]
         if gaps.min() > self.tolerances.stray:
             return f"the arm left its path, at {self.arm.joints[errors.argmax()]}"
