@@ -245,6 +245,7 @@ def test_setup_measures_another_arm_and_a_forward_position_controller_drives_it(
     [
         ("bridge: {speed: 2}", "speed: Input should be less"),
         ("driver: {comand: x}", "driver.comand: no such setting"),
+        ("arm: {acceleration: }", "arm.acceleration has no value"),
         ("motor: {}", "no section 'motor'"),
         ("driver: {command_type: position}", "driver.order must list"),
     ],

@@ -72,11 +72,11 @@ def test_a_lawful_stream_passes_untouched():
     assert np.array_equal(given_to_arm(Safety(ARM, ARM.rest), MOVE)[:, :-1], MOVE[:, :-1])
 
 
-@given(arms, st.floats(1e-4, 0.6))
-def test_a_jump_is_approached_in_nearly_a_straight_line_and_settled_at(arm, size):
+@given(arms, st.floats(1e-4, 0.6), st.floats(0.05, 1))
+def test_a_jump_is_approached_in_nearly_a_straight_line_and_settled_at(arm, size, speed):
     step = size * np.array([1, -0.5, 0.2, -0.7, 0, -0.3, 1, 0])
-    safety = Safety(arm, arm.rest)
-    rows = given_to_arm(safety, [arm.rest + step] * 400) - arm.rest
+    safety = Safety(arm, arm.rest, speed=speed)
+    rows = given_to_arm(safety, [arm.rest + step] * 600) - arm.rest
     assert np.array_equal(safety.target, arm.rest + step) and not len(safety.braking)
     assert np.abs(rows - rows[:, :1] * step / size).max() < 0.1
 

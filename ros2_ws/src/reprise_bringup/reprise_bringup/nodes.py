@@ -46,6 +46,8 @@ def read_config(path: Path | None) -> Sections:
     sections = read_settings(path, dict[str, dict[str, Any] | None])
     found = {name: section or {} for name, section in sections.items()}
     for name, section in found.items():
+        if empty := [key for key, value in section.items() if value is None]:
+            raise BadInput(f"{path}: {name}.{empty[0]} has no value. Give one, or remove the line.")
         if (file := section.get(key := FILES.get(name, ""))) and file != "none":
             section[key] = str((path.parent / Path(str(file)).expanduser()).resolve())
     if (video := path.parent / str(found.get("camera", {}).get("source"))).is_file():

@@ -54,30 +54,32 @@ class Following:
 
     def trouble(self, target: np.ndarray, position: np.ndarray, steady: bool, speed: float) -> str:
         """Take note of one tick, and say why the arm must be held, if it must."""
-        step = np.abs(target - self._last)[:-1]
+        step, errors, tolerances = np.abs(target - self._last)[:-1], np.abs(target - position)[:-1], self.tolerances
         self._remember(target)
         gaps = np.abs(self._path - position[:-1]).max(1)
-        # Going back along the path, the arm is at the first target that is close, or nearer than the one before it.
-        here = int(np.append((gaps[:-1] < CLOSE) | (gaps[1:] > gaps[:-1]), True).argmax())
-        # While the target waits at a spot that the arm is still on its way to, the arm falls further behind.
-        short = gaps[0] > self.tolerances.stray / 3
-        self._waited = (self._waited + PERIOD * self.pace) * (not step.any() and here > 0 and (short or not steady))
-        lag = (self._seconds[:here].sum() + self._waited) / self.tolerances.lag
-        pace = min(1, max(0, 1 - 4 * (lag - 1)))
+        short = gaps[0] > tolerances.stray / 3
+        pace = min(1, max(0, 1 - 4 * (self._lag(gaps, not step.any() and (short or not steady)) / tolerances.lag - 1)))
+        self._stalled = (self._stalled + 1) * (steady and (short or pace < SLOWING))
         if self._grasping > 0:
-            pace = min(pace, GRIP_TICKS * PERIOD / self.tolerances.grip / speed)
+            pace = min(pace, GRIP_TICKS * PERIOD / tolerances.grip / speed)
         self.pace = min(max(pace, self.pace - SLOWING), self.pace + QUICKENING)
 
-        stuck = steady and (self.pace < SLOWING or short)
-        self._stalled = (self._stalled + 1) * stuck
-        errors = np.abs(target - position)[:-1]
-        arrears = errors - CLOSE - step * self.tolerances.lag / PERIOD
+        arrears = errors - CLOSE - step * tolerances.lag / PERIOD
         needed = max(0, (arrears / (CATCHING_UP * self.arm.speed[:-1])).max())
         self.catching_up = min(needed, self.catching_up + PERIOD / 3)  # One wild reading must not jolt the arm.
-        farthest = self.tolerances.stray + 2 * self.tolerances.lag * speed * self.arm.speed[:-1]
-        if gaps.min() > self.tolerances.stray:
+
+        if gaps.min() > tolerances.stray:
             return f"the arm left its path, at {self.arm.joints[errors.argmax()]}"
-        return "the arm has fallen far behind its targets" if (errors > farthest).any() else ""
+        if (errors > tolerances.stray + 2 * tolerances.lag * speed * self.arm.speed[:-1]).any():
+            return "the arm has fallen far behind its targets"
+        return ""
+
+    def _lag(self, gaps: np.ndarray, awaited: bool) -> float:
+        """Seconds on the motion's clock. If the arm is `awaited` at a target that stands, that time counts too."""
+        # Going back along the path, the arm is at the first target that is close, or nearer than the one before it.
+        here = int(np.append((gaps[:-1] < CLOSE) | (gaps[1:] > gaps[:-1]), True).argmax())
+        self._waited = (self._waited + PERIOD * self.pace) * (awaited and here > 0)
+        return float(self._seconds[:here].sum() + self._waited)
 
     def _remember(self, target: np.ndarray) -> None:
         changes, self._last = target != self._last, target

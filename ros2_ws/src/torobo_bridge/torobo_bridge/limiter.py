@@ -86,6 +86,11 @@ class Limiter:
             self.braking = way if velocity.any() or acceleration.any() else way[:1]
         return bool(allowed)
 
+    def _motion(self) -> tuple[np.ndarray, np.ndarray]:
+        """The present velocity and acceleration."""
+        velocity = self._past[2] - self._past[1]
+        return velocity, velocity - (self._past[1] - self._past[0])
+
     def _ticks_to_stop(self, velocity: np.ndarray, acceleration: np.ndarray) -> int:
         """Over n ticks, the stop's jerk is at most 6v/n² + 4a/n, and its acceleration 1.5v/n + a/3."""
         v, a = np.abs(velocity).max(), np.abs(acceleration).max()
@@ -94,12 +99,7 @@ class Limiter:
 
     def _nudge(self, wanted: np.ndarray, stride: np.ndarray) -> np.ndarray:
         """Each joint as near to `wanted` as its own limits allow, with room to level off below its top speed."""
-        velocity = self._past[2] - self._past[1]
-        acceleration, most, jerk = (
-            velocity - (self._past[1] - self._past[0]),
-            CRUISE * self._acceleration,
-            CRUISE * self._jerk,
-        )
+        (velocity, acceleration), most, jerk = self._motion(), CRUISE * self._acceleration, CRUISE * self._jerk
         push = (wanted - self.target - velocity).clip((-stride - velocity) / 2, (stride - velocity) / 2)
         return np.asarray(
             self.target + velocity + push.clip(-most, most).clip(acceleration - jerk, acceleration + jerk)
@@ -109,8 +109,7 @@ class Limiter:
         """A step towards `wanted`. All joints are slowed alike, so that they head straight for it."""
         goal = self._within_bounds(wanted)
         drift = drift * ((goal == wanted).all() and (np.abs(drift) <= stride).all())
-        velocity = self._past[2] - self._past[1]
-        acceleration, gap = velocity - (self._past[1] - self._past[0]), goal - drift - self.target
+        (velocity, acceleration), gap = self._motion(), goal - drift - self.target
         # Under a low limit of jerk, only so much acceleration can be taken back in time.
         usable = min(0.7 * self._acceleration, 2 * self._jerk)
         nearing = min(NEARING, (0.6 * usable / (np.abs(gap).max() + 1e-12)) ** 0.5)

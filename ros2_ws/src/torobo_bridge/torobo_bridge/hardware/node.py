@@ -64,18 +64,21 @@ class HardwareNode(ros.ConfiguredNode[HardwareSettings]):
         if known and self.opening is None:
             bridge.restart(self.gate(position, bridge.safety.stopped))
             self.opening = float(position[-1])
-        if (passed := ticks - self.ticks) * PERIOD > self.driver.lookahead:
-            # The arm is braking as the last message told it to, and another would only jolt it.
+        if not (passed := ticks - self.ticks):
+            return
+        # While no message comes, a trajectory controller goes on along the way to brake. A position controller stands.
+        goes_on, held_up = self.driver.command_type == "trajectory", passed * PERIOD > self.driver.lookahead
+        if held_up and goes_on:  # Another message would only jolt it.
             self.quiet_until = self.ticks + len(bridge.safety.braking) + round(self.driver.lookahead / PERIOD) + 1
-        if self.ticks < self.quiet_until:
+        if held_up or self.ticks < self.quiet_until:
             bridge.safety.hold("the bridge was held up")
-        for self.ticks in range(ticks - min(passed, LONGEST_STALL) + 1, ticks + 1):
+        for self.ticks in range(ticks + 1 - min(passed, LONGEST_STALL if goes_on else 1), ticks + 1):
             bridge.target(position)
             bridge.now = self.epoch + self.ticks * TICK
         bridge.tell(bridge.now)
-        if passed and ticks > self.quiet_until and not bridge.safety.idle:
+        if ticks > self.quiet_until and not bridge.safety.idle:
             self.send(bridge.safety)
-        if passed and known:
+        if known:
             bridge.report(bridge.now, position, velocity)
 
     def send(self, safety: Safety) -> None:
