@@ -17,7 +17,7 @@ endif
 demo: .venv/installed
 	$(BIN)/reprise demo
 
-# The system tests mostly wait on the real clock, so the rest runs beside them, and gives way.
+# The system tests mostly wait on the real clock, so the rest runs beside them.
 test: .venv/installed
 	$(MAKE) --jobs --output-sync --keep-going test-system test-units
 
@@ -25,7 +25,7 @@ test-system: .venv/installed
 	$(PYTEST) tests/system
 
 test-units: lint
-	nice $(PYTEST) tests --ignore tests/system
+	$(PYTEST) tests --ignore tests/system
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -155,9 +155,9 @@ def test_nothing_is_planned_until_a_camera_that_has_stalled_is_back(rig):
 
 def test_doctor_passes_a_good_cell_and_notices_a_moved_camera(reprise, rig, domain):
     assert json.loads(reprise("doctor", "--json", **domain).stdout)["ok"]
-    rig.ask(Setup(blocks=THREE_HIGH.blocks, layout=THREE_HIGH.start, view=View(azimuth=6)), 15)
+    rig.ask(Setup(blocks=THREE_HIGH.blocks, layout=THREE_HIGH.start, view=View(elevation=38)), 15)
     [failed] = [line for line in reprise("doctor", status=1, **domain).stdout.splitlines() if line.startswith("FAIL")]
-    assert "does not show the view" in failed
+    assert "the view that the model was trained on" in failed
 
 
 def test_doctor_names_what_may_hide_a_driver_and_another_domain_hears_nothing(reprise, stack):
@@ -185,7 +185,7 @@ def test_a_rehearsal_refuses_to_share_a_domain_with_a_driver(reprise):
 def test_the_recorder_leaves_a_whole_bag(rig, tmp_path):
     nodes = read_nodes("record", {"recorder": {"out": str(tmp_path)}}, only=["recorder"])
     with Stack(nodes, rig.client.network) as recorder:
-        rig.client.wait(lambda: any(tmp_path.iterdir()), "a bag", 20)
+        rig.client.wait(lambda: any(file.stat().st_size > 50_000 for file in tmp_path.rglob("*.mcap")), "a frame", 30)
         rig.client.follow(SWING)
         recorder.processes["recorder"].send_signal(signal.SIGTERM)
         recorder.processes["recorder"].wait(10)

@@ -121,6 +121,8 @@ def _check_planner(path: str | None, arm: Arm, angles: np.ndarray | None, frame:
     if frame is not None:
         try:
             Planner(model, frame)
+            if model.has_drifted(frame):
+                raise Unreachable("the picture has drifted from the view that the model was trained on")
         except Unreachable as error:
             away = angles is not None and np.abs(angles - arm.rest[:-1]).max() > AT_REST
             remedy = "The arm may be in the way: run `reprise rest`" if away else "Put the camera back, or train again"

@@ -18,7 +18,7 @@ ASTRAY = 0.05
 UNSETTLED_TICKS, ALLOWANCE = 15, 3
 """For so long after the delay changes the arm stumbles, and errors count so many times less."""
 CUT, WARY = 0.006, 0.5
-"""After a start, or a target that the bridge cut by so many rad, it commands as smoothly as under this surprise."""
+"""Until its first motion, and when the bridge cuts a target by so many rad, it commands as if this surprised."""
 FADE = 0.1
 """By how much the model's say grows or shrinks in a tick."""
 
@@ -41,11 +41,11 @@ class Pilot:
         self.reference, self._positions = Reference(self.joints, position), deque([position], RECOIL)
         self._say, self._target = float(self.watch.trusted), position[:-1]
         self._age = self._unsettled = 0
+        self._has_moved = False
         self.collided = False
         """Whether the last step met a collision, and so gave up the reference."""
         if self.controller:
             self.controller.reset()
-            self.controller.usual = WARY
 
     @property
     def objection(self) -> str:
@@ -65,14 +65,15 @@ class Pilot:
             return self.reference.ahead(1)[0]
         for _ in range(ticks - 1):
             controller.skip()
-        ahead = self.reference.ahead(controller.tuning.future)
+        ahead, sent = self.reference.ahead(controller.tuning.future), controller.future.sent
         self._unsettled = max(0, self._unsettled - 1)
         if applied and applied.age != self._age:
             self._age, self._unsettled = applied.age, UNSETTLED_TICKS
         if self._unsettled:
             controller.usual = max(controller.usual, 1)  # Sharp corrections would arrive at the wrong time.
-        elif applied and np.abs(applied.target[:-1] - controller.future.sent[applied.age]).max() > CUT:
+        elif not self._has_moved or (applied and np.abs(applied.target[:-1] - sent[applied.age]).max() > CUT):
             controller.usual = max(controller.usual, WARY)  # Asking ever more of a limit would ring.
+            self._has_moved = self._has_moved or bool((ahead[0] != ahead[1])[:-1].any())
         told = (applied.target[:-1], applied.age) if applied else (self._target if self._say < 1 else None, None)
         wanted = controller.step(position[:-1], ahead[:, :-1], *told)
 

@@ -22,6 +22,8 @@ from vwm_planner.networks.vision import Vision
 from vwm_planner.retina import Retina, to_scene, to_sharp
 
 SHIPPED = Path(__file__).parent / "models" / "planner.safetensors"
+CLUTTER, DRIFT = 0.2, 0.05
+"""How much stranger than in training a photo may be: for planning from it, and for the view to count as unchanged."""
 
 
 class TrainingSettings(Settings):
@@ -104,6 +106,10 @@ class PlannerModel(nn.Module):
         cell, paths = self.card.cell, self.motor(grasp[None], release[None])[0].double().numpy()
         legs = [timed(path, cell.speed, cell.acceleration) for path in paths]
         return Trajectory.from_ticks(cell.joints, pick_and_place(legs, cell.opened, cell.closed))
+
+    def has_drifted(self, photo: Rgb) -> bool:
+        """Whether the view is off, even if not so far that it would be refused."""
+        return self.retina.steady(photo)[1] > self.card.cell.strangeness - CLUTTER + DRIFT
 
     def in_photo(self, at: torch.Tensor) -> tuple[int, int]:
         """A fixation, in the pixels of the camera's frames."""

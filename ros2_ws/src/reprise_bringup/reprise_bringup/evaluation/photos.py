@@ -8,15 +8,19 @@ from PIL import Image
 
 from reprise_bringup.evaluation.suites import Task
 from reprise_io.images import Rgb
-from torobo_bridge.arm import Arm, ArmSettings
+from torobo_bridge.arm import Arm, ArmSettings, torobo
 from torobo_bridge.sim.camera import Camera, View
 from torobo_bridge.sim.scene import Snapshot
 from torobo_bridge.sim.world import World
 
 
-@cache
 def studio(arm: ArmSettings | None = None) -> World:
-    """A world to pose scenes in, apart from the one that is under test."""
+    """A world to pose scenes in, apart from the one that is under test. There is one for each arm."""
+    return _studio(arm or torobo())
+
+
+@cache
+def _studio(arm: ArmSettings) -> World:
     return World(Arm(arm))
 
 

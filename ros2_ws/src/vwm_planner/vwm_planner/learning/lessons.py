@@ -13,7 +13,7 @@ from reprise_io.images import Rgb, resized
 from reprise_io.workers import in_threads
 from visual_attention.saliency import changes
 from vwm_planner.learning.gaze import find_gaze
-from vwm_planner.model import Cell
+from vwm_planner.model import CLUTTER, Cell
 from vwm_planner.networks.motor import PHASES
 from vwm_planner.networks.prior import STRIDE
 from vwm_planner.retina import THING, Retina, expose_like
@@ -83,7 +83,7 @@ def prepare_lessons(shown: Demonstrations, held_out: float) -> tuple[Lessons, Ce
         upper=tuple(poses.max((0, 1))),
         hull=cv2.convexHull(np.concatenate(at))[:, 0].tolist(),
         stride=stride,
-        strangeness=float(np.percentile(strangeness, 99)) + 0.2,
+        strangeness=float(np.percentile(strangeness, 99)) + CLUTTER,
     )
     paths = np.array([[_resampled(leg) for leg in move.legs] for move in moves], np.float32)
     return Lessons(frames, table, paths, sights, stays), cell, retina.background
