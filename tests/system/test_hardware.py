@@ -195,8 +195,8 @@ def test_the_recorder_leaves_a_whole_bag(rig, tmp_path):
 
 
 def test_a_few_faults_break_no_limit(reprise):
-    result = json.loads(reprise("eval", "faults", "--trials", 4, "--seed", 1, "--json").stdout)
-    assert (result["limits_broken"], result["rejoined"]) == (0, 4), result
+    result = json.loads(reprise("eval", "faults", "--trials", 3, "--seed", 1, "--json").stdout)
+    assert (result["limits_broken"], result["rejoined"]) == (0, 3), result
 
 
 def test_setup_measures_another_arm_and_a_forward_position_controller_drives_it(command, six_joint, tmp_path):

@@ -137,6 +137,8 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
         if not np.abs(self.position[:-1] - cell.rest).max() < AT_REST:
             self.last_moved = self.now
         self.blind += 1
+        if self.blind > ros.STREAM.depth + 50:  # It is not merely behind: the controller spoke by an earlier clock.
+            self.stopped_at = min(self.stopped_at, self.now)
         self.look()
 
     def on_frame(self, message: Image) -> None:
