@@ -18,7 +18,8 @@ ASTRAY = 0.05
 UNSETTLED_TICKS, ALLOWANCE = 15, 3
 """For so long after the delay changes the arm stumbles, and errors count so many times less."""
 CUT, WARY = 0.006, 0.5
-"""Until its first motion, and when the bridge cuts a target by so many rad, it commands as if this surprised."""
+"""It commands as if this surprised until its first motion, after a lost state, and when the bridge cuts a target
+by so many rad. Sharp corrections would then ring."""
 FADE = 0.1
 """By how much the model's say grows or shrinks in a tick."""
 
@@ -69,10 +70,11 @@ class Pilot:
         self._unsettled = max(0, self._unsettled - 1)
         if applied and applied.age != self._age:
             self._age, self._unsettled = applied.age, UNSETTLED_TICKS
+        cut = applied and np.abs(applied.target[:-1] - sent[applied.age]).max() > CUT
         if self._unsettled:
             controller.usual = max(controller.usual, 1)  # Sharp corrections would arrive at the wrong time.
-        elif not self._has_moved or (applied and np.abs(applied.target[:-1] - sent[applied.age]).max() > CUT):
-            controller.usual = max(controller.usual, WARY)  # Asking ever more of a limit would ring.
+        elif cut or ticks > 1 or not self._has_moved:
+            controller.usual = max(controller.usual, WARY)
             self._has_moved = self._has_moved or bool((ahead[0] != ahead[1])[:-1].any())
         told = (applied.target[:-1], applied.age) if applied else (self._target if self._say < 1 else None, None)
         wanted = controller.step(position[:-1], ahead[:, :-1], *told)
