@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -49,3 +50,20 @@ def model():
 @pytest.fixture(scope="session")
 def six_joint():
     return Path(__file__).parents[1] / "examples" / "six_joint.yaml"
+
+
+@pytest.fixture
+def in_browser(tmp_path):
+    """A page as Chromium has it once loaded. The body's id has a 1 for each image that it could show."""
+    if not shutil.which("chromium"):
+        pytest.skip("needs chromium on PATH")
+
+    def load(page):
+        probe = "<script>onload=()=>document.body.id=[...document.images].map(i=>+(i.naturalWidth>0)).join('')</script>"
+        (tmp_path / "alone.html").write_text(page.read_text() + probe)
+        flags = "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update"
+        browser = ["chromium", *flags.split(), *["--no-sandbox"] * (os.geteuid() == 0), f"--user-data-dir={tmp_path}/p"]
+        arguments = [*browser, "--dump-dom", (tmp_path / "alone.html").as_uri()]
+        return subprocess.run(arguments, capture_output=True, text=True, timeout=60).stdout
+
+    return load

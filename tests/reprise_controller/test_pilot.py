@@ -14,7 +14,7 @@ from reprise_controller import ControllerModel
 from reprise_controller.model_file import SHIPPED
 from reprise_controller.pilot import Pilot
 from reprise_io import topics
-from reprise_io.bag_writer import write_bag
+from reprise_io.bag_writer import BagWriter
 from torobo_bridge.arm import Arm, torobo
 from torobo_bridge.sim.imperfect import Condition, ImperfectArm
 from torobo_bridge.sim.script import workout
@@ -110,7 +110,7 @@ def test_a_new_arm_learns_from_a_recording_of_references_that_were_passed_throug
     world, rng = World(Arm(SLUGGISH)), np.random.default_rng(0)
     arm, motion = ImperfectArm(world, rng), workout(world.arm, rng, 120)
     arm.change(condition := Condition(lag=1, noise=2e-5))
-    with write_bag(tmp_path / "bag") as bag:
+    with BagWriter(tmp_path / "bag") as bag:
         for row in motion:
             bag.joints(topics.JOINT_STATES, arm.stamp, world.arm.joints, arm.sense()[0])
             bag.joints(topics.TARGETS, arm.stamp, world.arm.joints, row)

@@ -2,12 +2,11 @@ import json
 import shutil
 
 import numpy as np
-import pytest
 from mcap.reader import make_reader
 
 from reprise_io.bags import find_bags
 from reprise_io.episodes import read_demonstrations
-from reprise_io.errors import BadInput
+from reprise_io.sources import Sources
 from torobo_bridge.arm import Arm
 
 
@@ -21,7 +20,7 @@ def test_the_mcap_library_reads_what_collect_writes(bags):
 
 
 def test_recordings_are_cut_into_the_moves_that_were_made(bags):
-    shown, arm = read_demonstrations(find_bags([bags])), Arm()
+    shown, arm = read_demonstrations(find_bags([bags]), Sources()), Arm()
     assert [len(episode) for episode in shown.episodes] == [10, 10, 5]
     assert np.allclose(shown.rest, arm.rest[:-1], atol=0.003)
     for move in shown.episodes[0]:
@@ -41,6 +40,15 @@ def test_a_bag_that_is_cut_short_gives_its_first_moves_and_says_so(reprise, bags
     assert "breaks off" in result["problems"][0] and "metadata.yaml lists" in result["problems"][1]
 
 
-def test_a_missing_topic_lists_those_that_there_are(bags):
-    with pytest.raises(BadInput, match="It has /bridge/joint_states, /bridge/targets"):
-        find_bags([bags])[0].joints("elsewhere")
+def test_the_contact_sheet_shows_every_move_in_a_browser_and_keeps_names_as_text(reprise, bags, tmp_path, in_browser):
+    shutil.copytree(bags, tmp_path / "<b>", ignore=shutil.ignore_patterns("babbling"))
+    reprise("inspect", tmp_path / "<b>", "--html", tmp_path / "sheet.html")
+    page = in_browser(tmp_path / "sheet.html")
+    assert f'<body id="{"1" * 26}">' in page and "&lt;b&gt;/episode_00003" in page and "<b>" not in page
+
+
+def test_a_sloppy_recording_needs_no_option_to_give_its_moves(reprise, tmp_path):
+    (tmp_path / "small.yaml").write_text("{width: 64, height: 48}")
+    reprise("collect", "--sloppy", "--moves", 4, "--view", tmp_path / "small.yaml", "--out", tmp_path)
+    result = json.loads(reprise("inspect", tmp_path, "--json").stdout)
+    assert result["moves"] == 4 and not result["trainable"] and not any("bridge" in name for name in result["topics"])

@@ -14,10 +14,12 @@ from mcap.writer import Writer as McapWriter
 from rosbags import rosbag1, rosbag2
 
 from reprise_io import topics
-from reprise_io.bag_writer import write_bag
-from reprise_io.bags import JOINT_STATE, find_bags, typestore
+from reprise_io.bag_writer import BagWriter
+from reprise_io.bags import find_bags, typestore
 from reprise_io.errors import BadInput
 from reprise_io.images import decode
+from reprise_io.joint_logs import JointLog, read_joints
+from reprise_io.storage.records import JOINT_STATE
 
 OTHERS = Path(__file__).parents[3] / "shared" / "data" / "bags"
 EXPECTED = json.loads((OTHERS / "expected.json").read_text()) if OTHERS.exists() else {}
@@ -84,6 +86,11 @@ def samples(tmp_path_factory):
     return {form: find_bags([folder])[0] for form, folder in folders.items()}
 
 
+def positions(bag, topic):
+    [joints] = read_joints(bag, topic)
+    return JointLog.of(joints, list(joints)).positions if joints else None
+
+
 def read(path):
     notes = []
     return [data for _, _, data in find_bags([path])[0].messages(lambda _: True, notes.append)], notes
@@ -91,7 +98,7 @@ def read(path):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_format_gives_the_same_joints(samples, form):
-    assert np.array_equal(samples[form].joints("arm").positions, ANGLES) and not read(samples[form].path)[1]
+    assert np.array_equal(positions(samples[form], "arm"), ANGLES) and not read(samples[form].path)[1]
 
 
 @pytest.mark.parametrize("form", ["mcap", "mcap lz4", "mcap plain", "db3", "bag", "bag bz2", "bag lz4"])
@@ -125,7 +132,9 @@ def test_no_damage_gives_anything_but_messages_notes_or_a_refusal(samples, tmp_p
     (path := tmp_path_factory.getbasetemp() / file.name).write_bytes(data[: int(kept * len(data))])
     with suppress(BadInput):
         assert len(read(path)[0]) <= len(ANGLES)
-        assert find_bags([path])[0].joints("arm").positions.shape[1] == 2
+        assert (found := positions(find_bags([path])[0], "arm")) is None or np.isfinite(found).all()
+        sifted = find_bags([path])[0].messages(lambda _: True, print, lambda *_: False)
+        assert len([*sifted]) <= len(ANGLES)
 
 
 def test_messages_that_a_killed_recorder_left_in_sqlites_log_are_read_and_nothing_is_written(samples, tmp_path):
@@ -140,7 +149,7 @@ def test_messages_that_a_killed_recorder_left_in_sqlites_log_are_read_and_nothin
 
 
 def test_what_was_flushed_can_be_read_before_the_bag_is_closed(tmp_path):
-    with write_bag(tmp_path / "open") as bag:
+    with BagWriter(tmp_path / "open") as bag:
         bag.joints(topics.JOINT_STATES, 1, ["a"], np.ones(1))
         bag.flush()
         assert len(read(tmp_path)[0]) == 1
@@ -158,9 +167,9 @@ def test_other_peoples_bags_give_their_true_counts(name):
 
 @needs_others
 def test_a_real_ros1_arm_and_camera_are_decoded():
-    assert find_bags([OTHERS / "wx200_waist_diagnostics.bag"])[0].joints("joint_states").positions[
-        0, 0
-    ] == pytest.approx(0.0522, abs=1e-4)
+    assert positions(find_bags([OTHERS / "wx200_waist_diagnostics.bag"])[0], "joint_states")[0, 0] == pytest.approx(
+        0.0522, abs=1e-4
+    )
     raw, packed = (
         next(
             decode(bag.decoded(channel, data))

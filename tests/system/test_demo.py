@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import signal
 import subprocess
 import time
@@ -12,6 +11,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+from reprise_io.bags import find_bags
+from reprise_io.episodes import read_demonstrations
+from reprise_io.sources import Sources
 from torobo_bridge.sim.scene import THREE_HIGH
 
 HOSTILE = "<script>document.title='broken'</script>"
@@ -21,7 +23,7 @@ HOSTILE = "<script>document.title='broken'</script>"
 def demo(reprise, tmp_path_factory):
     out = tmp_path_factory.mktemp("demo")
     (out / "scenes.yaml").write_text(yaml.safe_dump([THREE_HIGH.model_dump(mode="json") | {"name": HOSTILE}]))
-    return out, reprise("demo", "--scenes", out / "scenes.yaml", "--out", out, "--json")
+    return out, reprise("demo", "--scenes", out / "scenes.yaml", "--out", out, "--record", out, "--json")
 
 
 def test_the_demo_builds_the_tower(demo):
@@ -32,25 +34,18 @@ def test_the_demo_builds_the_tower(demo):
     assert "move 2 of 2" in demo[1].stderr
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
-def test_the_report_shows_everything_in_a_browser_and_keeps_names_as_text(demo, tmp_path):
-    probe = "<script>onload=()=>document.body.id=[...document.images].map(i=>+(i.naturalWidth>0)).join('')</script>"
-    (tmp_path / "alone.html").write_text((demo[0] / "report.html").read_text() + probe)
-    flags = (
-        "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update --dump-dom"
-    )
-    browser = [
-        "chromium",
-        *flags.split(),
-        *["--no-sandbox"] * (os.geteuid() == 0),
-        f"--user-data-dir={tmp_path}/profile",
-    ]
-    page = subprocess.run(
-        [*browser, (tmp_path / "alone.html").as_uri()], capture_output=True, text=True, timeout=60
-    ).stdout
+def test_the_report_shows_everything_in_a_browser_and_keeps_names_as_text(demo, in_browser):
+    page = in_browser(demo[0] / "report.html")
     assert f'<body id="{"1" * 13}">' in page, "goal, animation, five panels for each of two moves, and the plot"
     assert "<h1>&lt;script&gt;" in page and "<title>broken" not in page
     assert float(re.search(r"([\d.]+) mm RMS", page)[1]) < 1
+
+
+def test_the_demos_recording_holds_its_moves_and_replays_in_simulation(reprise, demo):
+    assert len(read_demonstrations(find_bags([demo[0]]), Sources()).moves) == 2
+    result = json.loads(reprise("replay", demo[0], "--sim", "--json").stdout)
+    assert result["status"] == "done" and result["rms_mm"] < 1
+    assert result["seconds"] == pytest.approx(result["recorded_seconds"], abs=0.2)
 
 
 def test_a_seed_repeats_its_result_exactly(reprise):

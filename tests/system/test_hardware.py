@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import subprocess
-import time
 from contextlib import contextmanager
 
 import numpy as np
@@ -25,7 +24,10 @@ from reprise_bringup.nodes import read_arm, read_config, read_nodes
 from reprise_bringup.stack import STARTUP, Stack
 from reprise_io import ros, topics
 from reprise_io.bags import find_bags
+from reprise_io.episodes import read_demonstrations
 from reprise_io.images import write_photo
+from reprise_io.joint_logs import read_joints
+from reprise_io.sources import Sources
 from reprise_io.trajectory import Trajectory
 from torobo_bridge.hardware.driver import Driver
 from torobo_bridge.sim.camera import View
@@ -63,6 +65,14 @@ def listening(client, kind, topic):
     client.wait(subscription.get_publisher_count, topic, 10)
     yield heard
     client.node.destroy_subscription(subscription)
+
+
+def read_until(process, text):
+    said = ""
+    while text not in said:
+        said += (letter := process.stdout.read(1))
+        assert letter, said
+    return said
 
 
 def set_swinging(rig):
@@ -182,16 +192,52 @@ def test_a_rehearsal_refuses_to_share_a_domain_with_a_driver(reprise):
         assert "must not move a real arm" in reprise("stand-in", status=2, ROS_DOMAIN_ID=str(network.domain)).stderr
 
 
-def test_the_recorder_leaves_a_whole_bag(rig, tmp_path):
-    nodes = read_nodes("record", {"recorder": {"out": str(tmp_path)}}, only=["recorder"])
-    with Stack(nodes, rig.client.network) as recorder:
-        rig.client.wait(lambda: any(file.stat().st_size > 50_000 for file in tmp_path.rglob("*.mcap")), "a frame", 30)
-        rig.client.follow(SWING)
-        recorder.processes["recorder"].send_signal(signal.SIGTERM)
-        recorder.processes["recorder"].wait(10)
-    [bag] = find_bags([tmp_path])
-    assert bag.joints(topics.JOINT_STATES).positions[:, 0].max() > 0.95 and (bag.path / "metadata.yaml").exists()
-    assert bag.frames([(0, time.time_ns())])[0].shape == (240, 320, 3)
+def test_while_it_is_taught_the_arm_gets_no_target_and_a_key_works_the_gripper(command, rig, domain, tmp_path):
+    arguments, client = [*command, "record", "--teach", "--out", tmp_path], rig.client
+    with subprocess.Popen(arguments, stdin=-1, stderr=-1, text=True, bufsize=1, env=os.environ | domain) as recorder:
+        assert any("Recording" in line for line in recorder.stderr)
+        with listening(client, JointTrajectory, Driver().command) as sent:
+            assert "taught by hand" in client.follow(SWING).reason
+            recorder.stdin.write("g\n")
+            client.wait(lambda: rig.ask(None, 5).truth.joints[-1] < 0.005, "the fingers to close", 10)
+        recorder.stdin.write("q\n")
+    client.stop()
+    assert not sent and recorder.returncode == 0 and not client.grip(closed=False)
+    [joints] = read_joints(find_bags([tmp_path])[0], topics.JOINT_STATES)
+    assert np.ptp(joints["gripper/finger_joint"].values) > 0.06
+
+
+def test_it_teaches_itself_with_handed_blocks_and_stops_at_an_empty_grasp(command, rig, domain, tmp_path):
+    client, arguments = rig.client, "collect --real --moves 9 --blocks 2 --block-size 0.045 --out"
+    pendant = client.node.create_publisher(String, topics.PENDANT, ros.COMMANDS)
+    client.wait(pendant.get_subscription_count, "the stand-in to listen", 10)
+    pendant.publish(String(data="clear"))
+    with subprocess.Popen(
+        [*command, *arguments.split(), tmp_path],
+        stdin=-1,
+        stdout=-1,
+        stderr=-2,
+        text=True,
+        bufsize=1,
+        env=os.environ | domain,
+    ) as collect:
+        collect.stdin.write("y\n")
+        for _ in range(2):
+            read_until(collect, "press Enter")
+            pendant.publish(String(data="hand"))
+            client.spin(0.2)
+            collect.stdin.write("\n")
+        client.wait(lambda: [*tmp_path.rglob("*.mcap")], "the recording to begin", 30)
+        with listening(client, JointState, topics.JOINT_STATES) as states:
+            client.wait(lambda: states and states[-1].position[-1] < 0.05, "a grasp", 30)
+            client.wait(lambda: states[-1].position[-1] > 0.07, "its release", 30)
+            client.spin(0.8)
+        pendant.publish(String(data="clear"))
+        assert "a grasp came up empty" in collect.stdout.read() and collect.wait() == 1
+    shown = read_demonstrations(find_bags([tmp_path]), Sources())
+    assert [move.width for move in shown.moves] == [pytest.approx(0.045, abs=0.003)]
+    client.wait(lambda: client.statuses["bridge"].state == "stopped", "the stop", 10)
+    assert_no_limit_broken(rig)
 
 
 def test_a_few_faults_break_no_limit(reprise):
@@ -217,11 +263,8 @@ def test_setup_measures_another_arm_and_a_forward_position_controller_drives_it(
         ) as setup:
             setup.stdin.write("hand\ntool\n\n0.02\n")
             said = ""
-            for asked, done in enumerate(("open", "close", "table", "table", "rest"), 1):
-                while said.count("press Enter") < asked:
-                    letter = setup.stdout.read(1)
-                    assert letter, said
-                    said += letter
+            for done in ("open", "close", "table", "table", "rest"):
+                said += read_until(setup, "press Enter")
                 pendant.publish(String(data=done))
                 client.spin(0.2)
                 setup.stdin.write("\n")

@@ -135,3 +135,13 @@ def test_the_trim_takes_up_sag_as_far_as_its_bound(sag, left):
         target = np.ones(2) + trim.offset
         trim.learn(target, position := target - sag)
     assert 1 - position == pytest.approx([left, sag], abs=1e-5)
+
+
+def test_teaching_lets_the_fingers_move_and_never_the_arm_until_a_stop():
+    safety = Safety(ARM, ARM.rest)
+    safety.teach()
+    assert safety.work_gripper(closed=True)
+    rows = given_to_arm(safety, MOVE[:100])
+    assert (rows[:, :-1] == ARM.rest[:-1]).all() and rows[-1, -1] == 0 and safety.idle
+    safety.stop("told to")
+    assert not safety.work_gripper(closed=False) and given_to_arm(safety, MOVE[:50])[-1, -1] == 0

@@ -1,22 +1,36 @@
 import json
 import signal
 import subprocess
+import sys
 import time
+from contextlib import nullcontext
+from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from reprise_io.bags import find_bags
 from reprise_io.episodes import read_demonstrations
 from reprise_io.errors import BadInput
+from reprise_io.sources import Sources
 from torobo_bridge.arm import Arm
 from vwm_planner import PlannerModel
-from vwm_planner.learning.lessons import prepare_lessons
+from vwm_planner.learning.lessons import Lessons, prepare_lessons
+from vwm_planner.learning.machines import offloaded
+from vwm_planner.learning.survey import survey
+from vwm_planner.learning.training import PARTS
+from vwm_planner.model import Card, TrainingSettings
 from vwm_planner.retina import THING
 
 
-def test_fixations_found_without_labels_follow_the_hand(bags):
-    lessons, cell, _ = prepare_lessons(read_demonstrations(find_bags([bags])), 0.1)
+@pytest.fixture(scope="module")
+def shown(bags):
+    return read_demonstrations(find_bags([bags]), Sources())
+
+
+def test_fixations_found_without_labels_follow_the_hand(shown, tmp_path):
+    (cell, _), lessons = prepare_lessons(survey(shown), 0.1, tmp_path), Lessons.load(tmp_path)
     tool = Arm().tool_poses(np.vstack(lessons.paths[:, 1, [0, -1]]))[:, :, 3]
     at = np.vstack(lessons.moves["at"])
     # The camera is far enough away to be nearly affine.
@@ -26,12 +40,40 @@ def test_fixations_found_without_labels_follow_the_hand(bags):
     assert 0 < lessons.moves["held_out"].sum() < 8
 
 
+def test_moves_that_the_frames_belie_are_set_aside(shown):
+    first, second, third = shown.episodes
+    frozen, swept = replace(first[2], after=first[2].before), replace(second[4], after=first[0].before)
+    seen = survey(
+        replace(shown, episodes=[[*first[:2], frozen, *first[3:]], [*second[:4], swept, *second[5:], *third]])
+    )
+    assert [aside.reason for aside in seen.shown.set_aside] == [
+        "nothing changes in the picture",
+        "something else changes too",
+    ]
+    assert [len(episode) for episode in seen.shown.episodes] == [2, 7, 4, 5, 5], "the last begins on another table"
+
+
+def test_modules_that_compute_elsewhere_train_as_they_would_here(shown, tmp_path):
+    """Another dtype stands for a GPU: like another device, it cannot be mixed with the rest."""
+    cell, background = prepare_lessons(survey(shown), 0.1, tmp_path)
+    model = PlannerModel(Card(cell=cell, settings=TrainingSettings(), seed=0, moves=25), background)
+    for part in (part for part in PARTS if part.heavy):
+        losses = []
+        for place in (nullcontext(), offloaded(map(model.get_submodule, part.heavy), torch.float64)):
+            torch.manual_seed(0)
+            with place:
+                losses.append(part.course(model, Lessons.load(tmp_path))())
+                losses[-1].backward()
+        assert losses[1].item() == pytest.approx(losses[0].item(), rel=0.01)
+    assert all(weight.dtype == torch.float32 for weight in model.parameters())
+
+
 def test_too_few_moves_are_refused(bags):
     with pytest.raises(BadInput, match="Record at least"):
-        prepare_lessons(read_demonstrations(find_bags([bags / "episode_00003"])), 0.1)
+        survey(read_demonstrations(find_bags([bags / "episode_00003"]), Sources()))
 
 
-def test_training_resumes_and_says_when_its_model_is_unfit(command, reprise, bags, tmp_path):
+def test_training_resumes_says_when_its_model_is_unfit_and_runs_under_torchrun(command, reprise, bags, tmp_path):
     (tmp_path / "short.yaml").write_text("effort: 0.03")
     arguments = ["train", "planner", bags, "--out", tmp_path / "model", "--config", tmp_path / "short.yaml", "--json"]
     with subprocess.Popen([*command, *arguments], stderr=subprocess.DEVNULL) as first:
@@ -46,3 +88,12 @@ def test_training_resumes_and_says_when_its_model_is_unfit(command, reprise, bag
     card = PlannerModel.load(tmp_path / "model").card
     assert card.moves == 25 and all(curve[-1] < curve[0] for name, curve in card.curves.items() if name != "vision")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model", "short.yaml"]
+
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr", "127.0.0.1"]
+    done = subprocess.run(
+        [*torchrun, "--nproc-per-node", "2", *command[1:], *arguments], capture_output=True, timeout=200
+    )
+    assert json.loads(done.stdout)["moves"] == 25, done.stderr
+    for name, shared in PlannerModel.load(tmp_path / "model").card.curves.items():
+        assert len(shared) < len(card.curves[name]) or len(shared) == 50, "two processes share the steps"
+        assert shared[-1] == pytest.approx(card.curves[name][-1], rel=0.6)

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from reprise_bringup.commands import learning, measuring, operating, preparing, running
+from reprise_bringup.commands import learning, measuring, operating, preparing, recording, running
 from reprise_bringup.errors import StackError
 from reprise_io.errors import BadInput
 
@@ -18,7 +18,8 @@ app = typer.Typer(
 )
 for command in (
     running.demo, operating.up, operating.goal, operating.snap, operating.enable, operating.stop, operating.rest,
-    preparing.setup, preparing.doctor, operating.stand_in, running.plan, learning.collect, learning.inspect,
+    preparing.setup, preparing.doctor, operating.stand_in, running.plan,
+    recording.collect, recording.record, recording.inspect, recording.replay,
 ):  # fmt: skip
     app.command()(command)
 app.add_typer(learning.train, name="train")

@@ -1,5 +1,6 @@
 """Talks to a running stack over its topics."""
 
+import json
 import os
 import tempfile
 import time
@@ -14,7 +15,7 @@ from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import Image
-from std_srvs.srv import Trigger
+from std_srvs.srv import SetBool, Trigger
 from trajectory_msgs.msg import JointTrajectory
 
 from reprise_bringup.errors import StackError
@@ -24,6 +25,7 @@ from reprise_io.errors import BadInput
 from reprise_io.images import Rgb, decode, no_wider_than
 from reprise_io.status import STEP, Status
 from reprise_io.trajectory import Trajectory
+from torobo_bridge.arm import Arm
 
 SILENCE = 10
 """Seconds without a word, after which a node is given up."""
@@ -35,6 +37,7 @@ SPEAKERS = {
     "camera": topics.CAMERA_STATUS,
     "controller": topics.CONTROLLER_STATUS,
     "planner": topics.PLANNER_STATUS,
+    "recorder": topics.RECORDER_STATUS,
     "stand_in": topics.STAND_IN_STATUS,
 }
 
@@ -72,9 +75,10 @@ class Client:
         self._executor.add_node(self.node)
         self._goals = self.node.create_publisher(Image, topics.GOAL, ros.COMMANDS)
         self.references = self.node.create_publisher(JointTrajectory, topics.REFERENCE, ros.COMMANDS)
-        triggers = (topics.CANCEL, topics.APPROVE, topics.ENABLE, topics.STOP)
+        triggers = (topics.CANCEL, topics.APPROVE, topics.ENABLE, topics.STOP, topics.TEACH)
         self._services = {name: self.node.create_client(Trigger, name) for name in triggers}
         self._services[topics.BRIDGE_PARAMETERS] = self.node.create_client(SetParameters, topics.BRIDGE_PARAMETERS)
+        self._services[topics.GRIP] = self.node.create_client(SetBool, topics.GRIP)
         for name, topic in SPEAKERS.items():
             self.node.create_subscription(DiagnosticStatus, topic, self._listener(name), ros.STATUSES)
         return self
@@ -182,6 +186,22 @@ class Client:
         self._call(topics.STOP, Trigger.Request())
         self.connect(nodes=["bridge"])
         return self._bridge(lambda now: now.state == "stopped" and now.details["idle"] == "True")
+
+    def teach(self) -> None:
+        """Stop the arm, so that it may be guided by hand, and let `grip` work the fingers until `stop` or `enable`."""
+        self._call(topics.TEACH, Trigger.Request())
+        self.connect(nodes=["bridge"])
+        self._bridge(lambda now: now.state == "stopped" and now.details["idle"] == "True")
+
+    def grip(self, closed: bool) -> bool:
+        """Returns whether the bridge lets it."""
+        return bool(self._call(topics.GRIP, SetBool.Request(data=closed)).success)
+
+    def require_arm(self, arm: Arm) -> None:
+        """Whoever works out joint angles must have the arm and the table that the bridge has."""
+        if (told := self.statuses["bridge"].details)["arm"] != arm.fingerprint:
+            joints = ", ".join(json.loads(told["rest"]))
+            raise BadInput(f"the running stack has other settings for its arm ({joints}). Give the same --config.")
 
     def _bridge(self, expected: Callable[[Status], bool]) -> Status:
         self.spin(2, lambda: expected(self.statuses["bridge"]))

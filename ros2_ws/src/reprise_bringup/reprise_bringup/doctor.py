@@ -17,8 +17,8 @@ from reprise_bringup.nodes import Sections, read_arm, read_nodes
 from reprise_bringup.stack import STARTUP, Stack
 from reprise_controller import ControllerModel
 from reprise_io import ros, topics
-from reprise_io.episodes import AT_REST
 from reprise_io.errors import BadInput
+from reprise_io.gestures import AT_REST
 from reprise_io.images import Rgb
 from reprise_io.settings import validated
 from torobo_bridge.arm import Arm

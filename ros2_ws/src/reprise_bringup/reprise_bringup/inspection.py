@@ -3,23 +3,33 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from reprise_io.bags import Bag
-from reprise_io.episodes import read_demonstrations
+from reprise_io.episodes import SetAside, read_demonstrations
 from reprise_io.errors import BadInput
 from reprise_io.settings import read_settings
+from reprise_io.sources import Sources
 from reprise_io.stamps import SECOND
 from reprise_io.storage.records import Channel
 
-ENOUGH_MOVES = 300
+if TYPE_CHECKING:
+    from vwm_planner.learning.survey import Survey
+
+NEARLY = 0.9
 GAP = 5
 """A pause of so many times a topic's usual interval is a gap."""
 
 
-def inspect_bags(bags: Sequence[Bag]) -> dict[str, Any]:
+class Findings(NamedTuple):
+    result: dict[str, Any]
+    seen: "Survey | None"
+    set_aside: list[SetAside]
+
+
+def inspect_bags(bags: Sequence[Bag], sources: Sources) -> Findings:
     topics: dict[str, dict[str, Any]] = {}
     intervals, problems = defaultdict(list), list[str]()
 
@@ -35,24 +45,27 @@ def inspect_bags(bags: Sequence[Bag]) -> dict[str, Any]:
             topics[topic]["count"] += len(stamps)
             intervals[topic].append(np.diff(np.sort(stamps)) / SECOND)
         problems += _shortfall(bag, sum(map(len, times.values())))
-    return {
+    found = _moves(bags, sources, problems)
+    counts = {
         "messages": sum(topic["count"] for topic in topics.values()),
         "topics": dict(sorted(topics.items())),
         "rates": {topic: _rate(steps) for topic, parts in intervals.items() if (steps := np.concatenate(parts)).any()},
         "problems": problems,
-    } | _moves(bags)
+    }
+    return found._replace(result=counts | found.result)
 
 
 def describe(result: dict[str, Any]) -> str:
     lines = []
     for name, topic in result["topics"].items():
-        line = f"{_printable(name)}  {_printable(topic['type'])}  {topic['count']} messages"
+        line = f"{name}  {topic['type']}  {topic['count']} messages"
         if rate := result["rates"].get(name):
             line += f", {rate['hz']:.3g} Hz"
             line += f", {rate['gaps']} gaps of up to {rate['longest_gap']:.2f} s" * bool(rate["gaps"])
         lines.append(line)
     lines += [f"problem: {problem}" for problem in result["problems"]]
-    return "\n".join([*lines, f"{result['moves']} moves in {result['episodes']} episodes. {result['verdict']}"])
+    lines += ["set aside: {bag} at {seconds:.1f} s: {reason}".format(**aside) for aside in result["set_aside"]]
+    return "\n".join(map(_printable, [*lines, "{moves} moves in {episodes} episodes. {verdict}".format(**result)]))
 
 
 def _printable(text: str) -> str:
@@ -77,11 +90,30 @@ def _shortfall(bag: Bag, count: int) -> Iterator[str]:
         yield f"{path} lists {listed} messages, and {count} were read"
 
 
-def _moves(bags: Sequence[Bag]) -> dict[str, Any]:
+def _moves(bags: Sequence[Bag], sources: Sources, problems: list[str]) -> Findings:
+    def note(text: str) -> None:
+        problems.extend([text] * (text not in problems))
+
+    shown, seen = None, None
     try:
-        episodes = read_demonstrations(bags).episodes
+        shown = read_demonstrations(bags, sources, note)
+
+        from vwm_planner.learning.gaze import ENOUGH_MOVES  # It loads torch, which bags with no moves can do without.
+        from vwm_planner.learning.survey import survey
+
+        shown = (seen := survey(shown)).shown
+        trainable = len(shown.moves) >= NEARLY * ENOUGH_MOVES
+        verdict = (
+            "That can train a planner." if trainable else f"That is too few: a planner needs about {ENOUGH_MOVES}."
+        )
     except BadInput as error:
-        return {"episodes": 0, "moves": 0, "verdict": f"No planner can be trained: {error}"}
-    moves = sum(map(len, episodes))
-    verdict = "That can train a planner." if moves >= ENOUGH_MOVES else f"A planner needs about {ENOUGH_MOVES}."
-    return {"episodes": len(episodes), "moves": moves, "verdict": verdict}
+        trainable, verdict = False, f"No planner can be trained: {error}"
+    episodes, set_aside = (shown.episodes, shown.set_aside) if shown else ([], [])
+    result = {
+        "episodes": len(episodes),
+        "moves": sum(map(len, episodes)),
+        "set_aside": [{"bag": str(bag), "seconds": at, "reason": reason} for (bag, at), reason, *_ in set_aside],
+        "trainable": trainable,
+        "verdict": verdict,
+    }
+    return Findings(result, seen, set_aside)

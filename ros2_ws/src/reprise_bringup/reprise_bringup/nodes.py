@@ -73,13 +73,17 @@ def merged(*layers: Sections) -> Sections:
 
 
 def read_nodes(stack: str, *layers: Sections, only: Sequence[str] = ()) -> dict[str, Process]:
-    """A stack's processes, or `only` some of them. Each node checks its own parameters when it starts."""
+    """A stack's processes, or `only` some of them, and a recorder if that is given a folder.
+
+    Each node checks its own parameters when it starts.
+    """
     table = _table()
     names, sections = table.stacks[stack].nodes, merged(table.stacks[stack].settings, *layers)
     if unknown := [name for name in only if name not in names]:
         raise BadInput(f"the {stack} stack has no node {unknown[0]!r}. It has {', '.join(names)}.")
     processes = {}
-    for name in only or names:
+    recorded = stack != "stand_in" and "out" in sections.get("recorder", {})
+    for name in [*(only or names), *["recorder"] * recorded]:
         entry = table.nodes[name]
         settings = sections.get(name, {}) | {taken: sections.get(taken, {}) for taken in entry.takes}
         processes[name] = Process(entry.package, entry.module, flat(settings))

@@ -1,44 +1,49 @@
-"""Cuts continuous recordings into moves, from the gripper and joint signals.
+"""Cuts recordings into moves, from the gripper and joint signals, and sets aside those that went wrong."""
 
-The last joint of a recording is the gripper, and a larger value is more open.
-"""
-
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from reprise_io import topics
-from reprise_io.bags import Bag, JointLog
+from reprise_io.bags import Bag
 from reprise_io.errors import BadInput
-from reprise_io.images import Rgb
-from reprise_io.progress import progress_bars
+from reprise_io.footage import Footage, Frame, Note, Spool
+from reprise_io.gestures import Gestures, Span, rest_pose
+from reprise_io.progress import console, progress_bars
+from reprise_io.sources import Lacking, Sources
 from reprise_io.stamps import SECOND
-from reprise_io.workers import in_parallel, in_threads
+from reprise_io.workers import in_threads
 
-AT_REST = 0.02
-"""How near to the rest pose every joint must be, in rad, for the arm to be out of the picture."""
-HOLDING = 0.9
-"""The share of its full opening below which the gripper counts as closed."""
-STILL = 0.05
-"""Joint speed, in rad/s, below which the arm counts as still."""
 LONGEST_GAP = SECOND // 5
 """A move in which the joint states pause for longer may have lost its grasp or its release."""
+SOON = SECOND
+"""A move's outcome is seen so soon after it. Later in a long rest, someone may have changed the scene."""
+EMPTY = 0.35
+"""Fingers that close to this share of the usual width hold nothing."""
+
+
+class Moment(NamedTuple):
+    bag: Path
+    seconds: float
+
+    def __str__(self) -> str:
+        return f"{self.bag} at {self.seconds:.1f} s"
 
 
 @dataclass(frozen=True)
 class Move:
     """One pick and place. Joint values leave out the gripper."""
 
-    before: Rgb
-    after: Rgb
-    """The same array as the next move's `before`, when that move follows directly."""
+    start: Moment
+    before: Frame
+    after: Frame
     legs: tuple[np.ndarray, np.ndarray, np.ndarray]
     """(samples, joints) each: from rest to the grasp, on to the release, and back to rest."""
     width: float
-    """The gripper's value while it carried."""
+    """The gripper's opening while it carried."""
     speed: float
     acceleration: float
     """The brisk end of the fastest joint's motion, in rad/s and rad/s²."""
@@ -52,6 +57,16 @@ class Move:
         return self.legs[1][-1]
 
 
+class SetAside(NamedTuple):
+    start: Moment
+    reason: str
+    before: Frame | None = None
+    after: Frame | None = None
+
+    def __str__(self) -> str:
+        return f"{self.start}: {self.reason}"
+
+
 @dataclass(frozen=True)
 class Demonstrations:
     joints: tuple[str, ...]
@@ -59,81 +74,108 @@ class Demonstrations:
     opened: float
     episodes: list[list[Move]]
     """Runs of moves, each starting from the scene that the one before it left."""
+    set_aside: list[SetAside]
+
+    @property
+    def moves(self) -> list[Move]:
+        return [move for episode in self.episodes for move in episode]
 
 
-def read_demonstrations(bags: Sequence[Bag]) -> Demonstrations:
-    with progress_bars() as bars:
-        read = in_parallel(_read_joints, [(bag,) for bag in bags])
-        found = dict(bars.track(read, len(bags), description="Reading joints"))
-    logs = [found[bag] for bag in bags]
-    for bag, log in zip(bags, logs, strict=True):
-        if log.names != logs[0].names:
-            raise BadInput(f"{bag.path} and {bags[0].path} have different joints. Train on one arm's bags.")
-    opened = float(np.percentile(np.concatenate([log.positions[:, -1] for log in logs]), 90))
-    gripping = [(bag, log) for bag, log in zip(bags, logs, strict=True) if _holds(log, opened)]
+def read_demonstrations(bags: Sequence[Bag], sources: Sources, note: Note = console.print) -> Demonstrations:
+    """`note` is told of damage, and of bags that are passed over."""
+    everything = _read_footage(bags, sources, note)
+    names = everything[0].log.names
+    if others := [footage.bag.path for footage in everything if footage.log.names != names]:
+        raise BadInput(f"{others[0]} and {everything[0].bag.path} have different joints. Train on one arm's bags.")
+    opened = float(np.percentile(np.concatenate([footage.log.positions[:, -1] for footage in everything]), 90))
+    gripping = {footage: found for footage in everything if (found := Gestures(footage.log, opened)).holds}
     if not gripping:
-        raise BadInput(f"the gripper ({logs[0].names[-1]}) never grasps in these bags. Record some moves.")
-    rest = _rest_pose([log for _, log in gripping])
+        raise BadInput(f"the gripper ({names[-1]}) never grasps in these bags. Record some moves.")
+    rest, spool = rest_pose(gripping.values()), Spool()
+    usual = np.median([gestures.width(hold) for gestures in gripping.values() for hold in gestures.holds])
+
+    def cut(footage: Footage) -> list[Move | SetAside]:
+        return _cut(footage, gripping[footage], rest, EMPTY * max(usual, opened / 8), spool)
+
+    episodes: list[list[Move]] = []
+    set_aside = []
     with progress_bars() as bars:
-        cut = in_threads(lambda bag, log: _episodes(bag, log, rest, opened), *zip(*gripping, strict=True))
-        episodes = [*chain.from_iterable(bars.track(cut, len(gripping), description="Reading frames"))]
-    if not episodes:
-        raise BadInput("these bags hold no move from rest to rest with a camera frame at each end. Record some.")
-    return Demonstrations(logs[0].names, rest, opened, episodes)
-
-
-def _read_joints(bag: Bag) -> tuple[Bag, JointLog]:
-    return bag, bag.joints(topics.JOINT_STATES)
-
-
-def _runs(flags: np.ndarray) -> list[tuple[int, int]]:
-    """The first and last index of each run of true flags."""
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
-    return [(int(start), int(stop) - 1) for start, stop in edges.reshape(-1, 2)]
-
-
-def _holds(log: JointLog, opened: float) -> list[tuple[int, int]]:
-    return _runs(log.positions[:, -1] < HOLDING * opened)
-
-
-def _velocity(log: JointLog) -> np.ndarray:
-    return np.asarray(np.gradient(log.positions[:, :-1], (log.stamps - log.stamps[0]) / SECOND, axis=0))
-
-
-def _rest_pose(logs: list[JointLog]) -> np.ndarray:
-    """The pose at which the arm most often stands still."""
-    still = np.vstack([log.positions[np.abs(_velocity(log)).max(1) < STILL, :-1] for log in logs])
-    if not len(still):
-        raise BadInput("the arm never stands still in these bags. Pause it at one rest pose between moves.")
-    still = still[:: 1 + len(still) // 2000]
-    crowd = max(KDTree(still).query_ball_point(still, AT_REST, p=np.inf), key=len)
-    return np.asarray(np.median(still[crowd], axis=0))
-
-
-def _episodes(bag: Bag, log: JointLog, rest: np.ndarray, opened: float) -> list[list[Move]]:
-    arm, velocity = log.positions[:, :-1], _velocity(log)
-    speed = np.abs(velocity).max(1)
-    acceleration = np.abs(np.gradient(velocity, (log.stamps - log.stamps[0]) / SECOND, axis=0)).max(1)
-    rests, holds = _runs(np.abs(arm - rest).max(1) < AT_REST), _holds(log, opened)
-    frames = bag.frames([(log.stamps[first], log.stamps[last]) for first, last in rests])
-
-    episodes: list[list[Move]] = [[]]
-    for ((_, leaves), (returns, _)), (before, after) in zip(pairwise(rests), pairwise(frames), strict=True):
-        held = [hold for hold in holds if leaves < hold[0] and hold[1] < returns]
-        broken = np.diff(log.stamps[leaves : returns + 1]).max() > LONGEST_GAP
-        if broken or len(held) != 1 or before is None or after is None:
+        for attempts in bars.track(in_threads(cut, gripping), len(gripping), description="Reading frames"):
             episodes.append([])
-            continue
-        [(grasps, releases)] = held
-        reach, carry, back = arm[leaves : grasps + 1], arm[grasps : releases + 1], arm[releases : returns + 1]
-        episodes[-1].append(
-            Move(
-                before,
-                after,
-                legs=(np.vstack([rest, reach]), carry, np.vstack([back, rest])),
-                width=float(np.median(log.positions[grasps : releases + 1, -1])),
-                speed=float(np.percentile(speed[leaves:returns], 95)),
-                acceleration=float(np.percentile(acceleration[leaves:returns], 90)),
-            )
-        )
-    return [episode for episode in episodes if episode]
+            for attempt in attempts:
+                if isinstance(attempt, Move):
+                    episodes[-1].append(attempt)
+                else:
+                    episodes.append([])
+                    set_aside.append(attempt)
+    return Demonstrations(names, rest, opened, [episode for episode in episodes if episode], set_aside)
+
+
+def _read_footage(bags: Sequence[Bag], sources: Sources, note: Note) -> list[Footage]:
+    def read(bag: Bag) -> Footage | Lacking:
+        try:
+            return Footage(bag, sources, note)
+        except Lacking as error:
+            return error
+
+    with progress_bars() as bars:
+        found = list(bars.track(map(read, bags), len(bags), description="Reading joints"))
+    lacking = [error for error in found if isinstance(error, Lacking)]
+    if len(lacking) == len(found):
+        raise lacking[0]
+    for error in lacking:
+        note(f"passed over: {error}")
+    return [footage for footage in found if isinstance(footage, Footage)]
+
+
+def _cut(footage: Footage, gestures: Gestures, rest: np.ndarray, empty: float, spool: Spool) -> list[Move | SetAside]:
+    log, rests = footage.log, gestures.rests(rest)
+
+    def moment(sample: int) -> Moment:
+        return Moment(footage.bag.path, (log.stamps[sample] - log.stamps[0]) / SECOND)
+
+    try:
+        look = _looks(footage, rests, spool)
+    except Lacking as error:
+        return [SetAside(moment(first), str(error)) for first, _ in gestures.holds]
+    grasps = np.array([first for first, _ in gestures.holds])
+    # Each rest is preceded by so many of the holds.
+    done = grasps.searchsorted([samples[0] for samples in rests]).tolist()
+    unframed = "the arm does not go from its rest pose and back to it"
+    attempts: list[Move | SetAside] = [SetAside(moment(at), unframed) for at in grasps[: min(done, default=None)]]
+    for index, (first, stop) in enumerate(pairwise(done)):
+        span, holds = (rests[index][-1], rests[index + 1][0]), gestures.holds[first:stop]
+        start, before, after = moment(span[0]), look(index, -1), look(index + 1, 0)
+        if (fault := _fault(gestures, span, holds, empty)) or not (before and after):
+            attempts.append(SetAside(start, fault or "no frame shows the arm at rest before and after", before, after))
+        else:
+            figures = gestures.legs(span, holds[0], rest), gestures.width(holds[0]), *gestures.pace(span)
+            attempts.append(Move(start, before, after, *figures))
+    return attempts + [SetAside(moment(at), unframed) for at in grasps[max(done, default=len(grasps)) :]]
+
+
+def _looks(footage: Footage, rests: list[np.ndarray], spool: Spool) -> Callable[[int, int], Frame | None]:
+    """For each rest, the frame soon after its start (0) and its last (-1). A camera's delay harms those least."""
+    (times, samples), stamps = footage.frame_samples(), footage.log.stamps
+    chosen = []
+    for resting in rests:
+        near = np.arange(*samples.searchsorted([resting[0], resting[-1] + 1]))
+        # The next sample must be at rest too, or the frame may be from a gap in the joint states.
+        near = near[np.isin([samples[near], (samples[near] + 1).clip(max=len(stamps) - 1)], resting).all(0)]
+        soon = near[: max(1, stamps[samples[near]].searchsorted(stamps[resting[0]] + SOON))]
+        chosen.append(times[[*soon[-1:], *near[-1:]]].tolist() if len(near) else [-1])
+    frames = footage.frames({time for both in chosen for time in both}, spool)
+    return lambda rest, end: frames.get(chosen[rest][end])
+
+
+def _fault(gestures: Gestures, span: Span, holds: list[Span], empty: float) -> str:
+    log, (leaves, returns) = gestures.log, span
+    if np.diff(log.stamps[leaves : returns + 1]).max() > LONGEST_GAP:
+        return "the joint states have a gap"
+    if any(gestures.width(hold) < empty for hold in holds):
+        return "the fingers close on nothing"
+    if len(holds) > 1:
+        return f"it grasps {len(holds)} times without returning to the rest pose"
+    if log.positions[holds[0][0] : holds[0][1] + 1, -1].min() < empty:
+        return "the thing slips from the fingers"
+    return ""

@@ -8,12 +8,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
+from pydantic import NonNegativeInt, PositiveInt
 from rosbags.image import ImageError, image_to_cvimage
 from rosbags.image.image import to_cvtype
 
 from reprise_io.errors import BadInput
 
 Rgb: TypeAlias = NDArray[np.uint8]
+Crop = tuple[NonNegativeInt, NonNegativeInt, PositiveInt, PositiveInt]
+"""Left, top, width and height."""
 
 
 def read_photo(path: Path) -> Rgb:
@@ -42,6 +45,15 @@ def resized(frame: Rgb, width: int, height: int) -> Rgb:
 def no_wider_than(frame: Rgb, most: int) -> Rgb:
     height, width, _ = frame.shape
     return frame if width <= most else resized(frame, most, max(1, round(height * most / width)))
+
+
+def framed(frame: Rgb, crop: Crop | None, widest: int) -> Rgb:
+    if crop:
+        left, top, width, height = crop
+        if left + width > frame.shape[1] or top + height > frame.shape[0]:
+            raise BadInput(f"camera.crop {crop} is not within the {frame.shape[1]}x{frame.shape[0]} frame.")
+        frame = frame[top : top + height, left : left + width]
+    return no_wider_than(frame, widest)
 
 
 def decode(message: Any) -> Rgb:

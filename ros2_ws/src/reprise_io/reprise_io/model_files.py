@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError, safe_open
 
 from reprise_io.errors import BadInput
+from reprise_io.saving import save_whole
 from reprise_io.settings import first_problem
 
 FORMAT_VERSION = 1
@@ -18,11 +19,8 @@ Card = TypeVar("Card", bound=BaseModel)
 
 
 def save_model(path: Path, kind: str, card: BaseModel, arrays: Mapping[str, np.ndarray]) -> None:
-    """Replace `path` in one step, so that a crash leaves the old file or the new one."""
     metadata = {"kind": kind, "format_version": str(FORMAT_VERSION), "card": card.model_dump_json()}
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(safetensors.numpy.save({k: np.asarray(v, order="C") for k, v in arrays.items()}, metadata))
-    partial.replace(path)
+    save_whole(path, safetensors.numpy.save({k: np.asarray(v, order="C") for k, v in arrays.items()}, metadata))
 
 
 def read_model(path: Path, kind: str) -> tuple[str, dict[str, np.ndarray]]:

@@ -160,7 +160,9 @@ class StatusPublisher:
         self._diagnostics.publish(report)
 
 
-def spin(make_nodes: Callable[[], Sequence[Node]], urgent: bool = False) -> None:
+def spin(
+    make_nodes: Callable[[], Sequence[Node]], urgent: bool = False, tidy: Callable[[], object] = lambda: None
+) -> None:
     """Run a process's nodes until it is told to stop. Bad input ends it with one line, and status 2."""
     # Python takes the signals, not rclpy, whose handler would shut ROS down under a running callback.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -173,10 +175,14 @@ def spin(make_nodes: Callable[[], Sequence[Node]], urgent: bool = False) -> None
         gc.freeze()  # A full collection of all that was imported would take several ticks.
         if urgent:
             hurry()
-        executor.spin()
+        try:
+            executor.spin()
+        finally:
+            for stop in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(stop, signal.SIG_IGN)
+            tidy()
     except KeyboardInterrupt:
-        for stop in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(stop, signal.SIG_IGN)
+        pass
     except BadInput as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)

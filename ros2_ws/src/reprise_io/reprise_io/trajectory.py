@@ -69,17 +69,24 @@ def pick_and_place(legs: list[np.ndarray], opened: float, closed: float) -> np.n
     return np.vstack(rows)
 
 
+def shifted_to(start: np.ndarray, leg: np.ndarray) -> np.ndarray:
+    """The leg, shifted to begin at `start`. The shift fades over its first half."""
+    along = np.append(0, np.linalg.norm(np.diff(leg, axis=0), axis=1).cumsum())
+    return np.asarray(leg + (start - leg[0]) * (1 - 2 * along / (along[-1] + 1e-9)).clip(0)[:, None] ** 2)
+
+
 def braking(rows: np.ndarray) -> np.ndarray:
     """Come to rest along the start of a (ticks, joints) motion: its path is kept, and only its clock slows."""
     clock = np.cumsum(np.linspace(1, 0, BRAKING_TICKS)) - 1
-    return _at(rows, clock)
+    return at_ticks(rows, clock)
 
 
 def eased_in(rows: np.ndarray) -> np.ndarray:
     """Follow a (ticks, joints) motion from rest, although it was timed to start at speed."""
     clock = np.cumsum(np.minimum(1, np.arange(len(rows) + BRAKING_TICKS) / BRAKING_TICKS))
-    return _at(rows, clock)
+    return at_ticks(rows, clock)
 
 
-def _at(rows: np.ndarray, clock: np.ndarray) -> np.ndarray:
+def at_ticks(rows: np.ndarray, clock: np.ndarray) -> np.ndarray:
+    """A (ticks, joints) motion at moments between its ticks."""
     return np.column_stack([np.interp(clock, np.arange(len(rows)), column) for column in rows.T])

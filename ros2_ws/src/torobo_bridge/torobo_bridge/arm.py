@@ -1,6 +1,7 @@
 """An arm as its URDF and its settings describe it: limits and kinematics."""
 
 from functools import reduce
+from hashlib import sha256
 from itertools import accumulate
 from pathlib import Path
 from typing import Annotated, Any
@@ -100,6 +101,12 @@ class Arm:
                 terms.append(self._tool @ [np.eye(4) + cross @ cross, cross, -cross @ cross])
                 self._tool = np.eye(4)
         self._terms = np.array(terms).swapaxes(0, 1)[:, :, None]
+
+    @property
+    def fingerprint(self) -> str:
+        """It differs between arms on which the same angles would put the fingers elsewhere."""
+        figures = [*self.rest, *self.tool_poses(self.rest[None] + 0.1).ravel(), self.settings.fingertips]
+        return sha256(repr((self.joints, (np.round(figures, 5) + 0).tolist())).encode()).hexdigest()[:12]
 
     def opening(self, value: float) -> float:
         """From the gripper joint's own value."""

@@ -7,7 +7,7 @@ import numpy as np
 from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
-from std_srvs.srv import Trigger
+from std_srvs.srv import SetBool, Trigger
 
 from reprise_io import ros, topics
 from reprise_io.stamps import SECOND, nanoseconds
@@ -38,6 +38,8 @@ class BridgeNode(Node):
         self.create_subscription(JointState, topics.TARGETS, self.on_targets, ros.RECENT)
         self.create_service(Trigger, topics.ENABLE, self.on_enable)
         self.create_service(Trigger, topics.STOP, self.on_stop)
+        self.create_service(Trigger, topics.TEACH, self.on_teach)
+        self.create_service(SetBool, topics.GRIP, self.on_grip)
         self.status = ros.StatusPublisher(self, topics.BRIDGE_STATUS, safety.state)
         self.said: tuple = ()
         self.say()
@@ -90,6 +92,14 @@ class BridgeNode(Node):
         self.safety.stop("it was told to stop")
         return self.answer(response)
 
+    def on_teach(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self.safety.teach()
+        return self.answer(response)
+
+    def on_grip(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
+        response.success = self.safety.work_gripper(closed=request.data)
+        return response
+
     def answer(self, response: Trigger.Response) -> Trigger.Response:
         self.say()
         self.on_answer()
@@ -106,6 +116,8 @@ class BridgeNode(Node):
                 warning=self.status.warning,
                 speed=safety.speed,
                 idle=safety.idle,
+                arm=arm.fingerprint,
+                opened=arm.upper[-1],
                 speed_limits=json.dumps(arm.speed[:-1].tolist()),
                 acceleration_limit=arm.settings.acceleration,
                 rest=json.dumps(dict(zip(arm.joints, arm.settings.rest, strict=False))),

@@ -30,6 +30,8 @@ class Safety:
         """Why the arm does not follow. A stop lasts until `enable`; a hold, until its cause has gone."""
         self.idle = False
         """The arm has been brought to rest, and needs no more targets. It may be moved by hand."""
+        self._taught: float | None = None
+        """While the arm is guided by hand: the opening that its teacher wants."""
         self._opening, self._speed = float(start[-1]), speed
         self._positions: deque[np.ndarray] = deque(maxlen=STEADY_TICKS)
         self._start_from(start)
@@ -62,11 +64,22 @@ class Safety:
         return self._following.catching_up
 
     def stop(self, reason: str) -> None:
-        self.stopped = reason
+        self.stopped, self._taught = reason, None
         self.hold("the arm is coming to rest")
 
     def enable(self) -> None:
-        self.stopped = ""
+        self.stopped, self._taught = "", None
+
+    def teach(self) -> None:
+        """A stop in which `work_gripper` still moves the fingers."""
+        self.stop("it is being taught by hand")
+        self._taught = self._opening
+
+    def work_gripper(self, closed: bool) -> bool:
+        """Returns whether it may."""
+        if self._taught is not None:
+            self._taught = 0 if closed else self.arm.upper[-1]
+        return self._taught is not None
 
     def hold(self, reason: str) -> None:
         if not self.holding:
@@ -87,6 +100,8 @@ class Safety:
             self._grip(wanted[-1])
         else:
             self._limiter.brake()
+            if self._taught is not None:
+                self._grip(self._taught)
             if not len(self.braking) and self._is_steady():
                 self._settle(position, resume=not (trouble or self.stopped))
         return self.target

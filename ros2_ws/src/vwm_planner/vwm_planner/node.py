@@ -14,8 +14,8 @@ from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
 from reprise_io import ros, topics
-from reprise_io.episodes import AT_REST
 from reprise_io.errors import BadInput
+from reprise_io.gestures import AT_REST
 from reprise_io.images import decode
 from reprise_io.settings import Settings
 from reprise_io.stamps import SECOND, nanoseconds
@@ -25,7 +25,7 @@ from vwm_planner.goal import Unreachable
 from vwm_planner.imagination import draw_plan
 from vwm_planner.model import SHIPPED, PlannerModel
 from vwm_planner.planner import Planner
-from vwm_planner.retreat import retreat
+from vwm_planner.retreat import retreat, settle
 
 BLIND_FOR = 1500
 """For how many joint states it waits for a fresh frame. While the link to the arm is cut, it waits for ever."""
@@ -187,12 +187,14 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
         self.send(move)
 
     def go_to_rest(self) -> None:
-        if self.move and self.retreats < MOST_RETREATS and (way := retreat(self.move, self.position)):
+        cell = self.model.card.cell
+        way = (self.move and retreat(self.move, self.position)) or settle(cell.joints, cell.rest, self.position)
+        if way and self.retreats < MOST_RETREATS:
             self.retreats += 1
             self.report("moving", "returning to rest")
             self.send(way)
         else:
-            rest = ", ".join(f"{angle:.2f}" for angle in self.model.card.cell.rest)
+            rest = ", ".join(f"{angle:.2f}" for angle in cell.rest)
             self.conclude(
                 "failed", f"the arm is not at its rest pose ({rest}), and no known path leads there; run `reprise rest`"
             )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reprise_io.episodes import HOLDING
+from reprise_io.gestures import HOLDING, NEAR_REST
 from reprise_io.trajectory import SETTLE_TICKS, Trajectory, eased_in
 
 ON_PATH = 0.05
@@ -21,3 +21,10 @@ def retreat(move: Trajectory, position: np.ndarray) -> Trajectory | None:
         return None
     way = rows[here:] if not carrying[here:].any() else rows[here::-1]
     return Trajectory.from_ticks(move.joints, np.pad(eased_in(way), ((0, SETTLE_TICKS), (0, 0)), "edge"))
+
+
+def settle(joints: tuple[str, ...], rest: tuple[float, ...], position: np.ndarray) -> Trajectory | None:
+    """Straight to the rest pose, from as near as a demonstrator's hand would have left the arm. The grip stays."""
+    if np.abs(position[:-1] - rest).max() > NEAR_REST:
+        return None
+    return Trajectory.from_ticks(joints[:-1], np.tile(rest, (SETTLE_TICKS, 1)))

@@ -1,67 +1,46 @@
-"""Commands that make datasets, and learn from them."""
+"""Commands that learn from datasets."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Option, Typer
 
 from reprise_bringup.commands import options
-from reprise_bringup.commands.options import BlockSize, Json, Look, Seed, ViewFile
+from reprise_bringup.commands.options import ArmFile, Bags, ImageTopic, JointTopics, Json, Seed
 from reprise_io.errors import BadInput
 
-Bags = Annotated[list[Path], Argument(help="Bags, or folders of bags.")]
 Out = Annotated[Path, Option(help="The model file to write.")]
 Config = Annotated[Path | None, Option(help="A YAML file of training settings.")]
 
 train = Typer(help="Learn a model from bags alone.")
 
 
-def collect(
-    moves: Annotated[int, Option(min=1, max=500_000)],
-    out: Annotated[Path, Option(help="A folder of bags. If it has some, the new ones are added.")],
+@train.command()
+def planner(
+    bags: Bags,
+    out: Out,
+    config: Config = None,
     seed: Seed = 0,
-    view: ViewFile = None,
-    look: Look = None,
-    block_size: BlockSize = None,
-    config: options.Config = None,
+    arm: ArmFile = None,
+    image_topic: ImageTopic = "",
+    joint_topic: JointTopics = None,
     as_json: Json = False,
 ) -> None:
-    """Record a scripted demonstrator's moves in simulation, as bags."""
-    from reprise_bringup.nodes import read_arm, read_config
-    from torobo_bridge.sim import collect
-
-    arm, cell = read_arm(read_config(config)), options.read_view(view, look)
-    options.make_folder(out)
-    bags = collect.collect(out, moves, seed, arm.settings, cell, block_size)
-    options.show(as_json, {"moves": moves, "bags": list(map(str, bags))}, f"Wrote {moves} moves to {out}.")
-
-
-def inspect(bags: Bags, as_json: Json = False) -> None:
-    """Show what bags hold, what is missing from them, and whether they can train a planner."""
-    from reprise_bringup.inspection import describe, inspect_bags
-    from reprise_io.bags import find_bags
-
-    result = inspect_bags(find_bags(bags))
-    options.show(as_json, result, describe(result))
-
-
-@train.command()
-def planner(bags: Bags, out: Out, config: Config = None, seed: Seed = 0, as_json: Json = False) -> None:
     """Train the planner. If it is interrupted, the same command resumes."""
     from reprise_io.bags import find_bags
     from reprise_io.settings import read_settings
 
-    found = find_bags(bags)
+    found, sources = find_bags(bags), options.sources(arm, image_topic, joint_topic)
     _prepare(out)
 
     from vwm_planner.learning.exam import PASS_MARKS, failed_marks
     from vwm_planner.learning.training import train_planner
     from vwm_planner.model import TrainingSettings
 
-    card = train_planner(
-        found, out, read_settings(config, TrainingSettings) if config else TrainingSettings(), seed
-    ).card
-    failed = failed_marks(card.report)
+    settings = read_settings(config, TrainingSettings) if config else TrainingSettings()
+    if not (model := train_planner(found, sources, out, settings, seed)):
+        return
+    card, failed = model.card, failed_marks(model.card.report)
     lines = [f"Wrote {out}, from {card.moves} moves. On the moves that were held out:"]
     for name, (limit, meaning) in PASS_MARKS.items():
         lines.append(f"  {'FAIL' if name in failed else 'ok  '} {card.report[name]:.3f} (at most {limit}) {meaning}")

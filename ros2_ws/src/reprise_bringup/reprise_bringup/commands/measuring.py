@@ -12,14 +12,15 @@ from reprise_io.errors import BadInput
 
 SUITES = (
     "tower3, textured, lighting, tall, rearrange, shapes, disturbed or impossible; "
-    "for the controller alone, tracking or collisions; or for safety, faults."
+    "for the controller alone, tracking or collisions; for safety, faults; or for the recorder, crashes."
 )
 
 
 def evaluate(
     suite: Annotated[str | None, Argument(help=SUITES)] = None,
     trials: Annotated[
-        int | None, Option(min=1, max=100_000, help="20 if left out; for tracking 2, and for faults 200.")
+        int | None,
+        Option(min=1, max=100_000, help="20 if left out; for tracking 2, for faults 200, and for crashes 50."),
     ] = None,
     seed: Seed = 0,
     scenes: Scenes = None,
@@ -31,18 +32,25 @@ def evaluate(
     config: options.Config = None,
     planner: PlannerFile = None,
     controller: ControllerFile = None,
+    record: options.Record = None,
     as_json: Json = False,
 ) -> None:
     """Measure success through the whole running stack, on a suite or on a file of scenes."""
     if backend not in ("sim", "trajectory"):
         raise BadInput(f"there is no back end {backend!r}. Choose sim or trajectory.")
-    if suite in ("tracking", "collisions") and (config or backend != "sim"):
-        raise BadInput(f"{suite} runs on the simulated Torobo alone. Leave out --config and --backend.")
+    if suite in ("tracking", "collisions") and (config or record or backend != "sim"):
+        raise BadInput(
+            f"{suite} runs on the simulated Torobo, without ROS. Leave out --config, --backend and --record."
+        )
     if suite == "disturbed" and backend != "sim":
         raise BadInput("the stand-in does not know when a move ends, so it cannot be disturbed. Leave out --backend.")
     if suite in ("tracking", "collisions") and not scenes:
         options.models(None, controller)
         _evaluate_controller(suite, controller, trials, seed, as_json)
+        return
+
+    if suite == "crashes" and not scenes:
+        _evaluate_recorder(trials or 50, seed, as_json)
         return
 
     from reprise_bringup.evaluation.faults import evaluate_faults
@@ -53,7 +61,8 @@ def evaluate(
     from reprise_io.progress import console, progress_bars
     from torobo_bridge.sim.scene import CUBE, read_scenes
 
-    cell, overrides = options.read_view(view, look), merged(read_config(config), options.models(planner, controller))
+    cell = options.read_view(view, look)
+    overrides = merged(read_config(config), options.models(planner, controller), options.recorder(record))
     if suite == "faults" and not scenes:
         tasks = draw_tasks("tower3", trials or 200, seed, cell, block_size or CUBE)
         with stand_in_stack(overrides, cell) as rig:
@@ -104,6 +113,13 @@ def _evaluate_controller(suite: str, model: Path | None, trials: int | None, see
     options.show(as_json, result, text)
 
 
+def _evaluate_recorder(trials: int, seed: int, as_json: bool) -> None:
+    from reprise_bringup.evaluation.recorder import evaluate_crashes
+
+    result = evaluate_crashes(trials, seed)
+    options.show(as_json, result, "After {successes} of {trials}, all but the last second was read.".format(**result))
+
+
 def paper(
     name: Annotated[str, Argument(help="reprise.")],
     out: Annotated[Path, Option(help="A folder for the figures, settings and curves.")] = Path("runs/paper"),
@@ -126,16 +142,20 @@ def paper(
 
 
 def bench(
-    name: Annotated[str | None, Argument(help="controller, plan or camera; the first two if left out.")] = None,
-    trials: Annotated[int, Option(min=1, max=1000, help="Tasks for each planner.")] = 10,
+    name: Annotated[
+        str | None, Argument(help="controller, plan, camera, bags or record; if left out, the first two.")
+    ] = None,
+    trials: Annotated[
+        int, Option(min=1, max=1000, help="Tasks for each planner; moves in each bag; 18 s of recording.")
+    ] = 10,
     seed: Seed = 0,
     planner: PlannerFile = None,
     controller: ControllerFile = None,
     as_json: Json = False,
 ) -> None:
     """Measure speed on one core, beside baselines in the same run."""
-    if name not in (None, "controller", "plan", "camera"):
-        raise BadInput(f"there is no benchmark {name!r}. Choose controller, plan or camera.")
+    if name not in (None, "controller", "plan", "camera", "bags", "record"):
+        raise BadInput(f"there is no benchmark {name!r}. Choose controller, plan, camera, bags or record.")
     overrides = options.models(planner, controller)
     if name in (None, "controller") and not find_spec("pytorch_mppi"):
         raise BadInput("this benchmark compares with pytorch-mppi. Install it: pip install pytorch-mppi")
@@ -163,6 +183,14 @@ def bench(
         from reprise_bringup.benchmarks.camera import bench_camera
 
         results["camera"] = bench_camera(seed)
+    if name == "bags":
+        from reprise_bringup.benchmarks.bags import bench_bags
+
+        results["bags"] = bench_bags(trials, seed)
+    if name == "record":
+        from reprise_bringup.evaluation.recorder import bench_record
+
+        results["record"] = bench_record(18 * trials)
     for benchmark, result in results.items():
         ours = result["ours_ms"]
         lines.append(f"{benchmark}: {ours:.3g} ms")

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from reprise_io.errors import BadInput
 
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from reprise_bringup.client import Client
     from reprise_bringup.network import Network
     from reprise_bringup.nodes import Sections
+    from reprise_io.sources import Sources
     from reprise_io.status import Status
     from torobo_bridge.sim.camera import View
 
@@ -33,6 +34,42 @@ Look = Annotated[
     str | None, Option(help="clean, or realistic: shadows, wood grain, drifting light and lens distortion.")
 ]
 BlockSize = Annotated[float | None, Option(min=0.03, max=0.055, help="Use cubes of this size, in m.")]
+Bags = Annotated[list[Path], Argument(help="Bags, or folders of bags.")]
+ArmFile = Annotated[
+    Path | None, Option(help="The settings file of the arm and camera, for bags of their drivers' own topics.")
+]
+ImageTopic = Annotated[str, Option(help="The camera's topic, if there are several.")]
+JointTopics = Annotated[list[str] | None, Option(help="The arm's topic, if there are several. It may be repeated.")]
+Record = Annotated[Path | None, Option(help="Also record the run, as one more bag in this folder.")]
+
+
+def sources(arm_file: Path | None, image_topic: str, joint_topics: list[str] | None) -> "Sources":
+    from reprise_bringup.nodes import read_arm, read_config
+    from reprise_io.settings import validated
+    from reprise_io.sources import Sources
+    from torobo_bridge.camera.capture import CameraSettings
+
+    sections = read_config(arm_file)
+    arm, camera = read_arm(sections), validated(sections.get("camera", {}), CameraSettings, "the camera's settings")
+    return Sources(
+        image_topic=image_topic,
+        joint_topics=tuple(joint_topics or ()),
+        joints=arm.joints,
+        opened=arm.settings.opened,
+        closed=arm.settings.closed,
+        crop=camera.crop,
+        width=camera.width,
+    )
+
+
+def recorder(folder: Path | None) -> "Sections":
+    from reprise_io.datasets import open_dataset
+
+    if not folder:
+        return {}
+    make_folder(folder)
+    open_dataset(folder)
+    return {"recorder": given(out=folder)}
 
 
 def models(planner: Path | None, controller: Path | None) -> "Sections":

@@ -15,6 +15,7 @@ def demo(
     out: Annotated[Path, Option(help="The folder for report.html and goal.png.")] = Path("runs/demo"),
     planner: PlannerFile = None,
     controller: ControllerFile = None,
+    record: options.Record = None,
     as_json: Json = False,
 ) -> None:
     """Build a tower from a photo, through the whole stack in simulation, and write a report."""
@@ -26,7 +27,7 @@ def demo(
     from torobo_bridge.sim.camera import View
     from torobo_bridge.sim.scene import CUBE, THREE_HIGH, read_scenes
 
-    view, overrides = View(), options.models(planner, controller)
+    view, overrides = View(), options.models(planner, controller) | options.recorder(record)
     if scenes or seed is None:
         task = Task(read_scenes(scenes)[0] if scenes else THREE_HIGH, seed or 0)
     else:

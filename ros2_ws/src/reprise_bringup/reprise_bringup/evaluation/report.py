@@ -1,19 +1,17 @@
 """One self-contained page about one trial."""
 
-from base64 import b64encode
 from io import BytesIO
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from jinja2 import Environment, PackageLoader
 from matplotlib.figure import Figure
 from PIL import Image
 
 from reprise_bringup.evaluation.diary import Diary
 from reprise_bringup.evaluation.photos import studio
 from reprise_bringup.evaluation.trials import Trial
-from reprise_io.images import Rgb, write_photo
+from reprise_bringup.pages import encoded, inline, inline_image, write_page
+from reprise_io.images import write_photo
 from reprise_io.panels import PANELS, first_move
 from torobo_bridge.sim.camera import Camera, View
 
@@ -35,19 +33,19 @@ def write_report(folder: Path, trial: Trial, diary: Diary) -> Path:
         panels = dict(zip(PANELS, first_move(plan, trial.goal.shape), strict=True))
         if happened is not None:
             panels["What happened"] = happened
-        moves.append({title: _png(panel) for title, panel in panels.items()})
+        moves.append({title: inline_image(panel) for title, panel in panels.items()})
 
     errors = [(times, 1000 * studio().arm.tool_distance(wanted, actual)) for times, wanted, actual in diary.tracking()]
-    template = Environment(loader=PackageLoader("reprise_bringup", "."), autoescape=True).get_template("report.html")
-    page = template.render(
+    write_page(
+        folder / "report.html",
+        "report.html",
         trial=trial,
-        goal=_png(trial.goal),
-        animation=_inline("image/gif", animation),
+        goal=inline_image(trial.goal),
+        animation=inline("image/gif", animation),
         moves=moves,
         tracking=errors and _plot(errors),
         rms=errors and np.sqrt(np.mean(np.concatenate([error for _, error in errors]) ** 2)),
     )
-    (folder / "report.html").write_text(page, "utf-8")
     return folder / "report.html"
 
 
@@ -64,7 +62,7 @@ def _animation(trial: Trial) -> bytes:
     both = Image.fromarray(np.vstack([np.array(frames[0]), np.array(frames[-1])]))
     palette = both.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=3)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
-    return _saved(first, "GIF", save_all=True, append_images=rest, duration=FRAME_MS, loop=0)
+    return encoded(first, "GIF", save_all=True, append_images=rest, duration=FRAME_MS, loop=0)
 
 
 def _plot(errors: list[tuple[np.ndarray, np.ndarray]]) -> str:
@@ -75,17 +73,4 @@ def _plot(errors: list[tuple[np.ndarray, np.ndarray]]) -> str:
     axes.set(xlabel="simulated time, s", ylabel="tool error, mm", ylim=(0, None))
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(svg := BytesIO(), format="svg")
-    return _inline("image/svg+xml", svg.getvalue())
-
-
-def _png(image: Rgb) -> str:
-    return _inline("image/png", _saved(Image.fromarray(image), "PNG"))
-
-
-def _saved(image: Image.Image, form: str, **options: Any) -> bytes:
-    image.save(file := BytesIO(), form, **options)
-    return file.getvalue()
-
-
-def _inline(kind: str, data: bytes) -> str:
-    return f"data:{kind};base64,{b64encode(data).decode()}"
+    return inline("image/svg+xml", svg.getvalue())

@@ -1,6 +1,6 @@
 """Runs tasks through the whole stack, on the simulator or the stand-in, and has them judged."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from statistics import median
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from std_msgs.msg import String
 
-from reprise_bringup.client import Client
+from reprise_bringup.client import Client, speaker
 from reprise_bringup.evaluation import judge
 from reprise_bringup.evaluation.photos import end_photo, goal_photo, start_photo
 from reprise_bringup.evaluation.suites import Task
@@ -96,7 +96,9 @@ class Rig:
         self._replies: dict[int, Reply] = {}
         self._requests = client.node.create_publisher(String, topics.SIM_REQUEST, ros.COMMANDS)
         client.node.create_subscription(String, topics.SIM_REPLY, self._on_reply, ros.LATCHED)
-        client.connect(STARTUP)
+        client.connect(STARTUP, map(speaker, stack.nodes))
+        if "recorder" in stack.nodes:
+            client.wait(lambda: client.statuses["recorder"].state == "recording", "the recorder to listen", STARTUP)
         client.wait(self._requests.get_subscription_count, "the sim node to listen", STARTUP)
 
     def run(self, task: Task, film: bool = False, on_change: Callable[[Status], None] = lambda _: None) -> Trial:
@@ -138,16 +140,16 @@ class Rig:
 
 
 @contextmanager
-def private_stack(view: View, *layers: Sections) -> Iterator[Rig]:
+def private_stack(view: View, *layers: Sections, only: Sequence[str] = ()) -> Iterator[Rig]:
     """A simulated stack of its own, on a domain of its own."""
-    nodes, arm = read_nodes("sim", *layers), read_arm(merged(*layers))
+    nodes, arm = read_nodes("sim", *layers, only=only), read_arm(merged(*layers))
     with private_network() as network, Stack(nodes, network) as stack, Client(network, stack.check) as client:
         yield Rig(client, stack, arm, view)
 
 
-def lockstep_stack(settings: Sections, view: View) -> AbstractContextManager[Rig]:
+def lockstep_stack(settings: Sections, view: View, only: Sequence[str] = ()) -> AbstractContextManager[Rig]:
     # Time stands still while the planner looks, so it must not wait out a delay that these frames do not have.
-    return private_stack(view, settings, {"sim": {"lockstep": True}, "planner": {"camera_delay": 0}})
+    return private_stack(view, settings, {"sim": {"lockstep": True}, "planner": {"camera_delay": 0}}, only=only)
 
 
 @contextmanager

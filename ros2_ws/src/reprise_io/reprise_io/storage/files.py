@@ -29,10 +29,12 @@ def read_file(path: Path, reading: Reading) -> Messages:
                     shutil.copyfileobj(source, copy)
                 except zstandard.ZstdError as error:
                     reading.note(f"it cannot be expanded to its end ({error})")
-            yield from READERS[format_of(plain)](plain, reading)
+            yield from read_file(plain, reading)
         return
     lost = 0
     for channel, time, data in READERS[format_of(path)](path, reading):
+        if reading.sieve and not reading.needs(channel, time):
+            continue
         if data.startswith(zstandard.FRAME_HEADER) and not channel.ros1:  # CDR starts with a zero.
             try:
                 data = zstandard.ZstdDecompressor().decompress(data, LARGEST_CHUNK) if _fits(data) else b""

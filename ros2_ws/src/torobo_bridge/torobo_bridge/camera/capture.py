@@ -8,10 +8,10 @@ from typing import Annotated
 
 import cv2
 import numpy as np
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field, PositiveInt
 
 from reprise_io.errors import BadInput
-from reprise_io.images import Rgb, no_wider_than
+from reprise_io.images import Crop, Rgb, framed
 from reprise_io.settings import Settings
 from reprise_io.topics import NAME
 
@@ -23,7 +23,7 @@ class CameraSettings(Settings):
     """A ROS topic, raw or compressed; a device, such as 0 or /dev/video0; a video file; or a stream's URL."""
     size: tuple[PositiveInt, PositiveInt] = (1280, 720)
     """What a device is asked for."""
-    crop: tuple[NonNegativeInt, NonNegativeInt, PositiveInt, PositiveInt] | None = None
+    crop: Crop | None = None
     """Left, top, width and height, in the source's pixels."""
     width: Annotated[int, Field(ge=32, le=4096)] = 640
     """A wider frame is shrunk to this."""
@@ -42,12 +42,7 @@ class CameraSettings(Settings):
         return re.sub(r"(?<=://)(?:.*@)?([^/?]*).*", r"\1", self.source)
 
     def framed(self, frame: np.ndarray) -> Rgb:
-        if self.crop:
-            left, top, width, height = self.crop
-            if left + width > frame.shape[1] or top + height > frame.shape[0]:
-                raise BadInput(f"camera.crop {self.crop} is not within the {frame.shape[1]}x{frame.shape[0]} frame.")
-            frame = frame[top : top + height, left : left + width]
-        return no_wider_than(frame, self.width)
+        return framed(frame, self.crop, self.width)
 
 
 def frames(settings: CameraSettings) -> Iterator[Rgb]:

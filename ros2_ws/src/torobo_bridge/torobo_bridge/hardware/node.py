@@ -78,16 +78,20 @@ class HardwareNode(ros.ConfiguredNode[HardwareSettings]):
         bridge.tell(bridge.now)
         if ticks > self.quiet_until and not bridge.safety.idle:
             self.send(bridge.safety)
+        if self.opening is not None:
+            self.send_opening(float(bridge.safety.target[-1]))
         if known:
             bridge.report(bridge.now, position, velocity)
 
     def send(self, safety: Safety) -> None:
-        *angles, opening = safety.target.tolist()
+        angles = safety.target.tolist()
         if self.driver.command_type == "position":
             self.commands.publish(Float64MultiArray(data=[angles[column] for column in self.columns]))
         else:
             late = min(time.monotonic() - self.began - self.ticks * PERIOD, 1.5 * PERIOD)
             self.commands.publish(ros.trajectory_message(self.driver.trajectory(safety, late), 0))
+
+    def send_opening(self, opening: float) -> None:
         if opening != self.opening and (self.ticks - self.gripped_at) * PERIOD >= GRIPPER_SECONDS:
             self.opening, self.gripped_at = opening, self.ticks
             self.grip(self.arm.gripper_value(opening))

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from scipy.ndimage import gaussian_filter1d
 
 from reprise_io import topics
-from reprise_io.bag_writer import write_bag
+from reprise_io.bag_writer import BagWriter
 from torobo_bridge.sim import script
 from torobo_bridge.sim.imperfect import Condition, ImperfectArm
 from torobo_bridge.sim.world import World
@@ -23,7 +23,7 @@ def record_babbling(path: Path, world: World, seconds: float, rng: Generator) ->
     dither = 0.003 * white + 0.03 * gaussian_filter1d(slow, 4, axis=0)
     dither *= rng.random(len(dither))[np.arange(len(dither)) // SPELL, None]
     dither[:, -1] = 0
-    with write_bag(path) as bag:
+    with BagWriter(path) as bag:
         for tick, target in enumerate(script.feedforward(world, reference)):
             if tick % SPELL == 0:
                 arm.change(_any_condition(rng))

@@ -1,31 +1,26 @@
 """The scripted demonstrator: it shuffles and stacks random blocks under real physics, and records bags."""
 
 import shutil
-from itertools import pairwise
-from math import dist, pi, radians
+from collections.abc import Iterator
+from contextlib import suppress
+from math import dist
 from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
 
 from reprise_io import topics
-from reprise_io.bag_writer import BagWriter, write_bag
+from reprise_io.bag_writer import BagWriter
 from reprise_io.stamps import SECOND, TICK
 from torobo_bridge.arm import Arm, ArmSettings
 from torobo_bridge.safety import Safety
-from torobo_bridge.sim import layouts, script
+from torobo_bridge.sim import layouts, script, shuffling
 from torobo_bridge.sim.camera import Camera, View
-from torobo_bridge.sim.scene import CUBE, Block, Layout, Stack, places
+from torobo_bridge.sim.scene import CUBE, Block, Layout, places
 from torobo_bridge.sim.script import Hand
 from torobo_bridge.sim.world import World
 
-MARGIN = 0.008
-"""Demonstrations reach this far beyond the workspace, so that its edge is not the edge of the data."""
-DROP = 0.001
 ASTRAY = 0.02
-TALLEST = 0.2255
-LEAST_SEEN = 0.12
-SYMMETRY = {"cube": pi / 2, "bar": pi, "cylinder": 1e-9}
 
 
 class Demonstrator:
@@ -43,70 +38,52 @@ class Demonstrator:
         while not self._try_episode(path, moves, rng):
             shutil.rmtree(path)
 
-    def _try_episode(self, path: Path, moves: int, rng: Generator) -> bool:
-        blocks, scenes = self._draw_episode(moves, rng)
-        self._begin(blocks, scenes[0])
-        with write_bag(path) as bag:
-            self._follow(bag, np.tile(self.arm.rest, (10, 1)))
-            bag.image(self._stamp, self.camera.photo(self.world.solids(), rng))
-            for before, after in pairwise(scenes):
-                self._follow(bag, script.move(self.arm, *self._hands(before, after, rng)))
-                bag.image(self._stamp, self.camera.photo(self.world.solids(), rng))
-                truth = self.world.snapshot().blocks
-                if any(
-                    dist(truth[name].centre, place.centre) > ASTRAY for name, place in places(blocks, after).items()
-                ):
-                    return False
-            self._follow(bag, np.tile(self.arm.rest, (10, 1)))
-        return True
-
-    def _begin(self, blocks: dict[str, Block], layout: Layout) -> None:
-        self.world.reset(blocks, layout)
-        self._safety, self._stamp = Safety(self.arm, self.arm.rest), SECOND
-
-    def _follow(self, bag: BagWriter, reference: np.ndarray) -> None:
-        for wanted in script.feedforward(self.world, reference):
-            position = self.world.positions()
-            target = self._safety.admit(wanted, position)
-            bag.joints(topics.JOINT_STATES, self._stamp, self.arm.joints, position)
-            bag.joints(topics.TARGETS, self._stamp, self.arm.joints, target)
-            self.world.tick(target)
-            self._stamp += TICK
-
-    def _hands(self, before: Layout, after: Layout, rng: Generator) -> tuple[Hand, Hand]:
-        """Grasp where the moved block really is, and release on top of where its new support really is."""
-        blocks, truth = self.world.blocks, self.world.snapshot().blocks
-        old, new = places(blocks, before), places(blocks, after)
-        [name] = [name for name in blocks if old[name].centre != new[name].centre]
-        (x, y, z), yaw, support = new[name].centre, new[name].yaw, new[name].support
-        if support:
-            x, y = truth[support].centre[:2] + rng.normal(0, 0.0015, 2)
-            yaw += rng.normal(0, radians(4)) if rng.random() < 0.6 else rng.uniform(0, pi)
-        symmetry = SYMMETRY[blocks[name].shape]
-        return Hand.holding(truth[name].centre, truth[name].yaw, symmetry), Hand.holding(
-            (x, y, z + DROP), yaw, symmetry
-        )
-
-    def _draw_episode(self, moves: int, rng: Generator) -> tuple[dict[str, Block], list[Layout]]:
+    def begin(self, moves: int, rng: Generator) -> list[tuple[str, Layout]]:
+        """Lay the table with new blocks, and draw the moves to make of them."""
         while True:
             blocks = self._draw_blocks(rng)
-            try:
-                scenes = [layouts.scatter(rng, blocks, rng.choice([0, 0.3, 0.6]), MARGIN)]
-            except layouts.TableFull:
-                continue
-            if not self._is_fine(blocks, scenes[0]):
-                continue
-            untouched, tidiness = set(blocks), rng.choice([0.1, 0.4, 0.7])
-            for _ in range(20 * moves):
-                try:
-                    name, layout = _draw_move(rng, blocks, scenes[-1], untouched, tidiness)
-                except layouts.TableFull:
-                    continue
-                if self._is_fine(blocks, layout):
-                    scenes.append(layout)
-                    untouched.discard(name)
-                if len(scenes) > moves:
-                    return blocks, scenes
+            with suppress(layouts.TableFull):
+                start = layouts.scatter(rng, blocks, rng.choice([0, 0.3, 0.6]), shuffling.MARGIN)
+                if shuffling.is_fine(blocks, start, self.camera):
+                    episode = shuffling.shuffle(rng, blocks, start, moves, self.camera)
+                    self.world.reset(blocks, start)
+                    self._safety = Safety(self.arm, self.arm.rest)
+                    return episode
+
+    def hands(self, name: str, after: Layout, rng: Generator) -> tuple[Hand, Hand]:
+        return shuffling.hands(rng, self.world.blocks, name, after, self.world.snapshot().blocks)[:2]
+
+    def follow(self, reference: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yields the position before each tick, and the target that answers it."""
+        for wanted in script.feedforward(self.world, reference):
+            position = self.world.positions()
+            yield position, (target := self._safety.admit(wanted, position))
+            self.world.tick(target)
+
+    def has_made(self, layout: Layout) -> bool:
+        truth, wanted = self.world.snapshot().blocks, places(self.world.blocks, layout)
+        return all(dist(truth[name].centre, place.centre) <= ASTRAY for name, place in wanted.items())
+
+    def _try_episode(self, path: Path, moves: int, rng: Generator) -> bool:
+        episode, stamp, pause = self.begin(moves, rng), SECOND, np.tile(self.arm.rest, (10, 1))
+
+        def record(reference: np.ndarray, then_look: bool = True) -> None:
+            nonlocal stamp
+            for position, target in self.follow(reference):
+                bag.joints(topics.JOINT_STATES, stamp, self.arm.joints, position)
+                bag.joints(topics.TARGETS, stamp, self.arm.joints, target)
+                stamp += TICK
+            if then_look:
+                bag.image(stamp, self.camera.photo(self.world.solids(), rng))
+
+        with BagWriter(path) as bag:
+            record(pause)
+            for name, layout in episode:
+                record(script.move(self.arm, *self.hands(name, layout, rng)))
+                if not self.has_made(layout):
+                    return False
+            record(pause, then_look=False)
+        return True
 
     def _draw_blocks(self, rng: Generator) -> dict[str, Block]:
         assorted, textured = self.assorted and rng.random() < 0.6, rng.random() < 0.25
@@ -120,29 +97,3 @@ class Demonstrator:
                 **(layouts.any_shape(rng) if assorted else {"size": self.size}),
             )
         return blocks
-
-    def _is_fine(self, blocks: dict[str, Block], layout: Layout) -> bool:
-        """The arm can pass over every stack, and the camera sees something of every block."""
-        tallest = max(sum(blocks[name].size for name in stack.stack) for stack in layout)
-        return tallest < TALLEST and self.camera.shares_seen(blocks, layout).min() > LEAST_SEEN
-
-
-def _draw_move(
-    rng: Generator, blocks: dict[str, Block], layout: Layout, untouched: set[str], tidiness: float
-) -> tuple[str, Layout]:
-    """A block, and the layout after moving it. With probability `tidiness` it goes on the tallest stack."""
-    stacks = sorted((stack.model_copy(deep=True) for stack in layout), key=lambda stack: len(stack.stack))
-    destination: Stack | None = stacks[-1] if len(stacks) > 1 and rng.random() < tidiness else None
-    # Training only learns of a block that the hand has touched, so stacks with untouched ones go first.
-    appeal = np.array([(stack is not destination) * (1 + 3 * len(untouched & set(stack.stack))) for stack in stacks])
-    source = stacks[rng.choice(len(stacks), p=appeal / appeal.sum())]
-    others = [stack for stack in stacks if dist(stack.at, source.at) > 0]
-    if not destination and others and rng.random() < 0.4:
-        destination = others[rng.integers(len(others))]
-    name = source.stack.pop()
-    if destination:
-        destination.stack.append(name)
-    else:
-        gap = layouts.spacing(blocks) - 0.003
-        stacks.append(layouts.free_stack(rng, [name], stacks, gap, MARGIN, behind=rng.random() < 0.3))
-    return name, [stack for stack in stacks if stack.stack]

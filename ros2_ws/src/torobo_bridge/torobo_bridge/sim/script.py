@@ -1,15 +1,17 @@
 """Scripted motion, from known poses and the arm's own model. The planner never uses any of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
-from reprise_io.trajectory import PERIOD, pick_and_place, timed
+from reprise_io.errors import BadInput
+from reprise_io.trajectory import PERIOD, pick_and_place, shifted_to, timed
 from torobo_bridge.arm import Arm
-from torobo_bridge.sim.scene import REACH
+from torobo_bridge.sim.scene import REACH, SIDEWAYS
 from torobo_bridge.sim.world import World
 
 SPEED, ACCELERATION = 1.4, 5.0
@@ -39,18 +41,42 @@ class Hand(NamedTuple):
         return self._replace(height=TRAVEL_HEIGHT)
 
 
-def move(arm: Arm, grasp: Hand, release: Hand) -> np.ndarray:
-    """One pick and place from rest to rest: (ticks, joints)."""
+def resting(arm: Arm) -> Hand:
     (ahead, *_, x), (aside, *_, y), (*_, z), _ = arm.tool_poses(arm.rest[None])[0]
     azimuth = np.arctan2(y, x)
-    rest = Hand(azimuth, np.hypot(x, y), z - arm.settings.fingertips, np.arctan2(-aside, -ahead) - azimuth)
-    routes = (
-        [rest, grasp.raised(), grasp],
-        [grasp, grasp.raised(), release.raised(), release],
-        [release, release.raised(), rest],
+    twist = (np.arctan2(-aside, -ahead) - azimuth + np.pi) % (2 * np.pi) - np.pi
+    return Hand(azimuth, np.hypot(x, y), z - arm.settings.fingertips, twist)
+
+
+def _leg(arm: Arm, route: Sequence[Hand]) -> np.ndarray:
+    """(ticks, joints) without the gripper, from a standstill to a standstill."""
+    return timed(angles(arm, _rounded(np.array(route))), SPEED, ACCELERATION)
+
+
+def legs(arm: Arm, grasp: Hand, release: Hand) -> list[np.ndarray]:
+    """Reach, carry and return. They end at the rest pose itself, even if that does not point straight down."""
+    rest = resting(arm)
+    return [
+        shifted_to(arm.rest[:-1], _leg(arm, [rest, grasp.raised(), grasp])),
+        _leg(arm, [grasp, grasp.raised(), release.raised(), release]),
+        shifted_to(arm.rest[:-1], _leg(arm, [rest, release.raised(), release]))[::-1],
+    ]
+
+
+def move(arm: Arm, grasp: Hand, release: Hand) -> np.ndarray:
+    """One pick and place from rest to rest: (ticks, joints)."""
+    return pick_and_place(legs(arm, grasp, release), opened=arm.upper[-1], closed=arm.lower[-1])
+
+
+def check_reach(arm: Arm, margin: float) -> None:
+    """Refuse an arm that cannot hold a block at every corner of the workspace, however the block is turned."""
+    radii, heights = (REACH[0] - margin, REACH[1] + margin), (0, TRAVEL_HEIGHT)
+    corners = product((-1, 0, 1), radii, heights, (-np.pi / 2, 0, np.pi / 2))
+    found = angles(
+        arm, np.array([Hand(side * np.arcsin((SIDEWAYS + margin) / r), r, *rest) for side, r, *rest in corners])
     )
-    legs = [timed(angles(arm, _rounded(np.array(route))), SPEED, ACCELERATION) for route in routes]
-    return pick_and_place(legs, opened=arm.upper[-1], closed=arm.lower[-1])
+    if (beyond := (found < arm.lower[:-1]) | (found > arm.upper[:-1])).any():
+        raise BadInput(f"{arm.joints[beyond.any(0).argmax()]} would leave its range. Choose another rest pose.")
 
 
 def _rounded(corners: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from torobo_bridge.pid import SERVO_PERIOD, Pid
 from torobo_bridge.sim.bullet import Bullet, pb
 from torobo_bridge.sim.camera import TABLE_CENTRE, TABLE_HALF, View, block_solid
 from torobo_bridge.sim.raycast import PLAIN, SOLID
-from torobo_bridge.sim.scene import Block, BlockState, Layout, Snapshot, Stack, places
+from torobo_bridge.sim.scene import Block, BlockState, Layout, Place, Snapshot, Stack, places
 
 SERVO_STEPS = round(PERIOD / SERVO_PERIOD)
 RAMP = np.arange(1, SERVO_STEPS + 1)[:, None] / SERVO_STEPS
@@ -40,14 +40,9 @@ class World:
         self._table = self._body(0, {"shapeType": pb.GEOM_BOX, "halfExtents": TABLE_HALF}, TABLE_CENTRE, 0)
         self._sim.changeVisualShape(self._table, -1, rgbaColor=(*View().table, 1))
         self._load_arm()
-        self.blocks, self._bodies = blocks, {}
+        self.blocks, self._bodies = dict(blocks), dict[str, int]()
         for name, place in places(blocks, layout).items():
-            block = blocks[name]
-            shape: dict = {"shapeType": pb.GEOM_BOX, "halfExtents": block.half_extents}
-            if block.shape == "cylinder":
-                shape = {"shapeType": pb.GEOM_CYLINDER, "radius": block.size / 2, "height": block.size}
-            self._bodies[name] = self._body(8 * DENSITY * np.prod(block.half_extents), shape, place.centre, place.yaw)
-            self._sim.changeVisualShape(self._bodies[name], -1, rgbaColor=(*block.rgb, 1))
+            self.add_block(name, blocks[name], place)
         self.__dict__.pop("pid", None)
         self.jammed = False
         """While it is set the fingers stay open, so that a grasp misses."""
@@ -55,6 +50,19 @@ class World:
         """Seconds since the arm first met the obstacle."""
         self._target = self.arm.rest
         self.pose_arm(self.arm.rest)
+
+    def add_block(self, name: str, block: Block, place: Place) -> None:
+        shape: dict = {"shapeType": pb.GEOM_BOX, "halfExtents": block.half_extents}
+        if block.shape == "cylinder":
+            shape = {"shapeType": pb.GEOM_CYLINDER, "radius": block.size / 2, "height": block.size}
+        body = self._body(8 * DENSITY * np.prod(block.half_extents), shape, place.centre, place.yaw)
+        self._sim.changeVisualShape(body, -1, rgbaColor=(*block.rgb, 1))
+        self.blocks[name], self._bodies[name] = block, body
+
+    def clear_table(self) -> None:
+        for body in self._bodies.values():
+            self._sim.removeBody(body)
+        self.blocks, self._bodies = {}, {}
 
     @cached_property
     def pid(self) -> Pid:

@@ -4,14 +4,15 @@ import numpy as np
 
 from reprise_io.errors import BadInput
 from torobo_bridge.pid import SERVO_PERIOD
-from torobo_bridge.sim import script
+from torobo_bridge.sim import layouts, script
+from torobo_bridge.sim.scene import CUBE, Block, Place
 from torobo_bridge.sim.world import SERVO_STEPS, World
 from torobo_bridge.stand_in.gauge import Gauge
 from torobo_bridge.stand_in.trajectory_controller import TrajectoryController
 
 RAMP = 0.25
 """Seconds for its clock to go between full speed and a standstill."""
-PENDANT = "slider SHARE, halt, release, open, close, table, rest, place ANGLE... or glitch KIND"
+PENDANT = "slider SHARE, halt, release, open, close, table, rest, place ANGLE..., clear, hand, scatter or glitch KIND"
 GLITCHES = ("none", "nan", "jump", "stale", "flood")
 """What can go wrong with its joint states."""
 
@@ -62,6 +63,13 @@ class Robot:
                     self.place(np.append(angles, self.arm.upper[-1] * (word == "open")))
                 case ["glitch", kind] if kind in GLITCHES:
                     self.glitch = kind
+                case ["clear"]:
+                    self.world.clear_table()
+                case ["hand"]:
+                    self._hand_over()
+                case ["scatter"]:
+                    for stack in layouts.scatter(np.random.default_rng(self.steps), self.world.blocks, stacked=0):
+                        self.world.set_down(stack)
                 case ["rest"]:
                     self.place(np.append(self.arm.rest[:-1], opening))
                 case ["table"]:
@@ -70,8 +78,21 @@ class Robot:
                     self.place(np.append(np.array(given, float), opening))
                 case _:
                     raise ValueError
+        except layouts.TableFull:
+            raise BadInput("the blocks found no room; try again") from None
         except ValueError:
             raise BadInput(f"the pendant does not know {line.strip()!r}. It takes {PENDANT}") from None
+
+    def _hand_over(self) -> None:
+        """Stand a new cube on the table under the fingers, as roughly as a person would."""
+        (ahead, *_, x), (aside, *_, y), *_ = self.arm.tool_poses(self.world.positions()[None])[0]
+        rng, count = np.random.default_rng(self.steps), len(self.world.blocks)
+        hue = layouts.TRAINING.hues[count % len(layouts.TRAINING.hues)]
+        block = Block(colour=layouts.colour(rng, hue, *rng.uniform(0.55, 1, 2)))
+        dx, dy, turn = rng.uniform(-1, 1, 3) * [0.007, 0.007, 0.15]
+        self.world.add_block(
+            f"handed_{count}", block, Place((x + dx, y + dy, CUBE / 2), np.arctan2(aside, ahead) + turn, None)
+        )
 
     def _as_driver(self, positions: np.ndarray) -> np.ndarray:
         return np.append(positions[:-1], self.arm.gripper_value(positions[-1]))

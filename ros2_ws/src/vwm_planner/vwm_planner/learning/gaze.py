@@ -6,13 +6,14 @@ pixels, fitted to all moves, then says it exactly, also where the change was fai
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from reprise_io.errors import BadInput
 
-FEWEST_MOVES = 10
+FEWEST_MOVES, ENOUGH_MOVES = 10, 300
 KERNELS, KERNEL_WIDTH = 120, 1.2
 
 
@@ -23,15 +24,20 @@ class Gaze:
     size: float
     """The square root of a typical object's area, in those pixels."""
 
+    @cached_property
+    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.fixations.min((0, 1)), self.fixations.max((0, 1))
+
+
+def require_enough(moves: int, finding: str) -> None:
+    if moves < FEWEST_MOVES:
+        raise BadInput(f"{finding}. Record at least {FEWEST_MOVES}; a planner that works needs about {ENOUGH_MOVES}.")
+
 
 def find_gaze(found: Sequence[tuple[np.ndarray, np.ndarray]], poses: np.ndarray) -> Gaze:
     """`found` are the spots and areas that each move changed. `poses` is (moves, 2, joints), without the wrist."""
     clear = np.array([len(areas) >= 2 and areas[1] > areas[0] / 3 for _, areas in found], bool)
-    if clear.sum() < FEWEST_MOVES:
-        raise BadInput(
-            f"only {clear.sum()} of {len(found)} moves show an object leaving one place and arriving at another. "
-            f"Record at least {FEWEST_MOVES}; a planner that works needs about 300."
-        )
+    require_enough(clear.sum(), f"only {clear.sum()} moves show an object leaving one place and arriving at another")
     spots, areas = (np.array([found[move][part][:2] for move in np.flatnonzero(clear).tolist()]) for part in (0, 1))
     size = float(np.sqrt(np.median(areas)))
 

@@ -7,21 +7,13 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from reprise_io.episodes import Demonstrations, Move
-from reprise_io.errors import BadInput
 from reprise_io.images import Rgb, resized
 from reprise_io.workers import in_threads
-from visual_attention.saliency import changes
-from vwm_planner.learning.gaze import find_gaze
+from vwm_planner.learning.survey import BORDER, Survey
 from vwm_planner.model import CLUTTER, Cell
 from vwm_planner.networks.motor import PHASES
 from vwm_planner.networks.prior import STRIDE
-from vwm_planner.retina import THING, Retina, expose_like
-
-SURVEY_WIDTH = 320
-"""Changes are looked for in frames of this width, whatever the camera's."""
-BORDER = 1.2
-"""Object sizes of the view that are kept round the outermost fixations."""
+from vwm_planner.retina import THING, Retina
 
 MOVE = [("frame", "i8"), ("at", "f4", (2, 2)), ("object", "i8"), ("held_out", "?")]
 """`frame` is the one before the move, and the next is the one after. `at` is the pick, then the place."""
@@ -41,31 +33,29 @@ class Lessons:
     poses: np.ndarray
     """(stays, joints): how the hand held the object at each stay."""
 
-    def save(self, folder: Path) -> None:
-        for field in fields(self):
-            np.save(folder / f"{field.name}.npy", getattr(self, field.name))
-
     @classmethod
     def load(cls, folder: Path) -> "Lessons":
         """Mapped rather than read, so that several processes share one copy."""
         return cls(*(np.asarray(np.load(folder / f"{field.name}.npy", "c")) for field in fields(cls)))
 
 
-def prepare_lessons(shown: Demonstrations, held_out: float) -> tuple[Lessons, Cell, Rgb]:
-    """The lessons, the facts of the cell, and the empty view."""
-    moves = [move for episode in shown.episodes for move in episode]
+def prepare_lessons(seen: Survey, held_out: float, folder: Path) -> tuple[Cell, Rgb]:
+    """Write the lessons into a folder. Returns the facts of the cell, and the empty view."""
+    shown, moves = seen.shown, seen.shown.moves
     photos = [photo for episode in shown.episodes for photo in (episode[0].before, *(move.after for move in episode))]
-    if len(sizes := {photo.shape[1::-1] for photo in photos}) != 1:
-        raise BadInput(
-            f"these bags have {len(sizes)} sizes of camera frame at rest, not one. Train on one camera's bags."
-        )
-    [(width, height)] = sizes
+    height, width, _ = seen.empty.shape
     poses = np.array([(move.grasp, move.release) for move in moves])
-    retina, at = _survey(moves, photos, poses)
+    retina, at = _fit_retina(seen)
 
-    frames, strangeness = np.empty((len(photos), *retina.empty_table.shape), np.uint8), np.empty(len(photos))
-    for index, steadied in enumerate(in_threads(retina.steady, photos)):
-        frames[index], strangeness[index] = steadied
+    strangeness, header = (
+        [],
+        {"descr": "|u1", "fortran_order": False, "shape": (len(photos), *retina.empty_table.shape)},
+    )
+    with (folder / "frames.npy").open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        for frame, strange in in_threads(lambda photo: retina.steady(photo.pixels()), photos):
+            file.write(frame.data)
+            strangeness.append(strange)
     stride = _stride(np.concatenate(at), np.concatenate(poses))
     table, sights, stays = _follow_objects([len(episode) for episode in shown.episodes], at, poses, stride, held_out)
 
@@ -86,23 +76,14 @@ def prepare_lessons(shown: Demonstrations, held_out: float) -> tuple[Lessons, Ce
         strangeness=float(np.percentile(strangeness, 99)) + CLUTTER,
     )
     paths = np.array([[_resampled(leg) for leg in move.legs] for move in moves], np.float32)
-    return Lessons(frames, table, paths, sights, stays), cell, retina.background
+    for name, array in {"moves": table, "paths": paths, "sights": sights, "poses": stays}.items():
+        np.save(folder / f"{name}.npy", array)
+    return cell, retina.background
 
 
-def _survey(moves: list[Move], photos: list[Rgb], poses: np.ndarray) -> tuple[Retina, np.ndarray]:
-    """A retina whose scale and crop suit these moves, and their (moves, 2, 2) fixations in its scene."""
-    height, width, _ = photos[0].shape
-    some = photos[:: 1 + len(photos) // 150]
-    empty = np.median([expose_like(photo, some[0]) for photo in some], 0).round().astype(np.uint8)
-
-    small = SURVEY_WIDTH, round(SURVEY_WIDTH * height / width)
-    reference = resized(empty, *small)
-
-    def changed(move: Move) -> tuple[np.ndarray, np.ndarray]:
-        return changes(*(expose_like(resized(photo, *small), reference) for photo in (move.before, move.after)))
-
-    gaze = find_gaze([*in_threads(changed, moves)], poses[..., :-1])
-
+def _fit_retina(seen: Survey) -> tuple[Retina, np.ndarray]:
+    """A retina whose scale and crop suit the moves, and their (moves, 2, 2) fixations in its scene."""
+    gaze, small, empty = seen.gaze, seen.size, seen.empty
     sharp = np.round(np.multiply(small, 2 * THING / gaze.size)).astype(int)
     at = (gaze.fixations + 0.5) * sharp / small
     corner = np.floor(at.min((0, 1)) - 2 * BORDER * THING).astype(int)

@@ -1,9 +1,10 @@
-"""Trains a planner from bags, on two cores, in a way that survives interruption."""
+"""Trains a planner from bags, in a way that survives interruption."""
 
 import hashlib
 import shutil
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,16 +16,22 @@ from reprise_io.bags import Bag
 from reprise_io.episodes import read_demonstrations
 from reprise_io.errors import BadInput
 from reprise_io.progress import console, progress_bars
+from reprise_io.sources import Sources
 from reprise_io.workers import in_parallel
 from vwm_planner.learning import acting, seeing
 from vwm_planner.learning.batches import Loss
 from vwm_planner.learning.exam import examine
 from vwm_planner.learning.lessons import Lessons, prepare_lessons
+from vwm_planner.learning.machines import Team, gpu, offloaded
 from vwm_planner.learning.muon import Muon
+from vwm_planner.learning.survey import survey
 from vwm_planner.model import Card, PlannerModel, TrainingSettings
 
 AMPLE_MOVES = 4000
 """With fewer moves than this, training is shorter."""
+MOST_SHARING = 4
+"""Processes share the steps among them, up to so many. More only make each step's batch larger."""
+MOST_LISTED = 20
 SAVE_EVERY = 20
 """Seconds."""
 
@@ -37,17 +44,19 @@ class Part:
     rate: float
     decay: float = 0.05
     orthogonal: bool = False
+    heavy: tuple[str, ...] = ()
+    """Its modules that are worth the trip to a GPU."""
 
 
 # One track a core. The prior learns from what vision imagines, so it comes after vision.
 TRACKS = (
     (
         Part("vision", seeing.vision_course, 4500, 5e-3),
-        Part("prior", seeing.prior_course, 12000, 3e-3, orthogonal=True),
-        Part("likeness", seeing.likeness_course, 12000, 2e-3),
+        Part("prior", seeing.prior_course, 12000, 3e-3, orthogonal=True, heavy=("prior",)),
+        Part("likeness", seeing.likeness_course, 12000, 2e-3, heavy=("likeness.see",)),
     ),
     (
-        Part("hand", acting.hand_course, 28000, 2e-3, decay=0.02, orthogonal=True),
+        Part("hand", acting.hand_course, 28000, 2e-3, decay=0.02, orthogonal=True, heavy=("hand.see", "hand.recall")),
         Part("company", acting.company_course, 24000, 4e-3, decay=0),
         Part("motor", acting.motor_course, 12000, 5e-3, decay=0),
     ),
@@ -55,15 +64,31 @@ TRACKS = (
 PARTS = [part for track in TRACKS for part in track]
 
 
-def train_planner(bags: Sequence[Bag], out: Path, settings: TrainingSettings, seed: int) -> PlannerModel:
-    """Train, examine and save a planner. After an interruption, the same call carries on where it was."""
-    work = out.with_name(f".{out.name}.training") / _fingerprint(bags, settings, seed)
-    if (work / "untrained.safetensors").exists():
-        console.print("Resuming the interrupted training.")
-    else:
-        _begin(bags, work, settings, seed)
-    model = PlannerModel.load(work / "untrained.safetensors")
+def train_planner(
+    bags: Sequence[Bag], sources: Sources, out: Path, settings: TrainingSettings, seed: int
+) -> PlannerModel | None:
+    """Train, examine and save a planner. After an interruption, the same call carries on where it was.
 
+    Under `torchrun`, only the first process returns it.
+    """
+    team = Team()
+    work = out.with_name(f".{out.name}.training") / _fingerprint(bags, sources, settings, seed, team.size)
+    with team.joined():
+        if not team.rank and (work / "untrained.safetensors").exists():
+            console.print("Resuming the interrupted training.")
+        elif not team.rank:
+            _begin(bags, sources, work, settings, seed, min(team.size, MOST_SHARING))
+        team.meet()
+        if not work.exists():
+            raise BadInput(f"process {team.rank} cannot see {work}. Keep the bags and --out on a shared disk.")
+        if team.launched:
+            _train_track(work, PARTS)
+        else:
+            _train_side_by_side(work)
+    return None if team.rank else _finish(work, out)
+
+
+def _train_side_by_side(work: Path) -> None:
     curves = {part.name: _curve(work, part) for part in PARTS}
     with progress_bars() as bars:
         tasks = {name: bars.add_task(name.capitalize(), total=len(curve)) for name, curve in curves.items()}
@@ -74,6 +99,9 @@ def train_planner(bags: Sequence[Bag], out: Path, settings: TrainingSettings, se
 
         list(in_parallel(_train_track, [(work, track) for track in TRACKS], show_progress))
 
+
+def _finish(work: Path, out: Path) -> PlannerModel:
+    model, curves = PlannerModel.load(work / "untrained.safetensors"), {p.name: _curve(work, p) for p in PARTS}
     for part in PARTS:
         _restore(model, part, work)
     bounds, report = examine(model, Lessons.load(work))
@@ -84,22 +112,31 @@ def train_planner(bags: Sequence[Bag], out: Path, settings: TrainingSettings, se
     return model
 
 
-def _fingerprint(bags: Sequence[Bag], settings: TrainingSettings, seed: int) -> str:
+def _fingerprint(bags: Sequence[Bag], *choices: object) -> str:
     files = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for bag in bags for file in bag.files]
-    return hashlib.sha256(repr((files, settings, seed)).encode()).hexdigest()[:16]
+    return hashlib.sha256(repr((files, choices)).encode()).hexdigest()[:16]
 
 
-def _begin(bags: Sequence[Bag], work: Path, settings: TrainingSettings, seed: int) -> None:
-    shown = read_demonstrations(bags)
-    console.print(f"Finding the fixations of {sum(map(len, shown.episodes))} moves.")
-    lessons, cell, background = prepare_lessons(shown, settings.held_out)
+def _begin(
+    bags: Sequence[Bag], sources: Sources, work: Path, settings: TrainingSettings, seed: int, sharing: int
+) -> None:
+    seen = survey(read_demonstrations(bags, sources))
+    moves, set_aside = len(seen.shown.moves), seen.shown.set_aside
+    for aside in set_aside[:MOST_LISTED]:
+        console.print(f"set aside: {aside}")
+    listed = f" {len(set_aside)} are set aside; `reprise inspect` lists them all." * (len(set_aside) > MOST_LISTED)
+    console.print(f"Learning from {moves} moves, on {'a GPU' if gpu() else 'the CPU'}.{listed}")
     work.mkdir(parents=True, exist_ok=True)
-    lessons.save(work)
-    effort = settings.effort * min(1, len(lessons.moves) / AMPLE_MOVES) ** 0.5
+    try:
+        cell, background = prepare_lessons(seen, settings.held_out, work)
+    except OSError as error:
+        shutil.rmtree(work)
+        raise BadInput(f"{work} cannot be written ({error.strerror}). Make room, or choose another --out.") from None
+    effort = settings.effort * min(1, moves / AMPLE_MOVES) ** 0.5 / sharing
     for part in PARTS:
         np.save(work / f"{part.name}.npy", np.full(max(2, round(effort * part.steps)), np.nan, np.float32))
     torch.manual_seed(seed)
-    card = Card(cell=cell, settings=settings, seed=seed, moves=len(lessons.moves))
+    card = Card(cell=cell, settings=settings, seed=seed, moves=moves)
     PlannerModel(card, background).save(work / "untrained.safetensors")
 
 
@@ -113,15 +150,18 @@ def _train_track(work: Path, track: Sequence[Part]) -> None:
     torch.set_flush_denormal(True)
     model, lessons = PlannerModel.load(work / "untrained.safetensors"), Lessons.load(work)
     for part in track:
-        _fit(model, lessons, part, work)
+        device, done = gpu(), _restore(model, part, work)
+        with offloaded(map(model.get_submodule, part.heavy), device) if device else nullcontext():
+            _fit(model, lessons, part, work, done)
 
 
-def _fit(model: PlannerModel, lessons: Lessons, part: Part, work: Path) -> None:
-    network, curve = model.get_submodule(part.name), _curve(work, part)
-    done = _restore(model, part, work)
+def _fit(model: PlannerModel, lessons: Lessons, part: Part, work: Path, done: int) -> None:
+    network, curve, team = model.get_submodule(part.name), _curve(work, part), Team()
     if done == len(curve):
         return
-    torch.manual_seed(model.card.seed + done)
+    if team.launched and not team.rank:
+        console.print(f"{part.name.capitalize()}: {len(curve) - done} steps.")
+    torch.manual_seed(model.card.seed + done + team.rank * len(curve))
     loss_of_batch = part.course(model, lessons)
     parameters = list(network.requires_grad_(True).parameters())
     optimiser = Muon(parameters, part.decay, part.orthogonal)
@@ -134,11 +174,14 @@ def _fit(model: PlannerModel, lessons: Lessons, part: Part, work: Path) -> None:
             raise BadInput(f"the {part.name} network diverged on these bags. Try another --seed.")
         network.zero_grad()
         loss.backward()
+        team.average_gradients(parameters)
         torch.nn.utils.clip_grad_norm_(parameters, 1, foreach=True)
         optimiser.step(rate)
+        if team.rank:
+            continue
         curve[step] = loss.item()
         if time.monotonic() > saved + SAVE_EVERY or step + 1 == len(curve):
-            weights = {name: value.contiguous() for name, value in network.state_dict().items()}
+            weights = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
             save_file(weights | {"done": torch.tensor(step + 1)}, partial := work / f"{part.name}.partial")
             partial.replace(work / f"{part.name}.safetensors")
             saved = time.monotonic()

@@ -1,0 +1,132 @@
+"""Recording by hand: which topics, the keys, and the live rates."""
+
+import os
+import select
+import sys
+import termios
+import time
+import tty
+from collections import Counter, deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.live import Live
+from rich.text import Text
+from sensor_msgs.msg import JointState
+
+from reprise_bringup.client import SILENCE, Client
+from reprise_bringup.errors import StackError
+from reprise_io import topics
+from reprise_io.bag_writer import STACK_TOPICS
+from reprise_io.gestures import HOLDING
+from reprise_io.progress import console
+from reprise_io.recording.recorder import Recorder
+from reprise_io.sources import Lacking, Sources, choose_camera, is_reading, named
+from reprise_io.storage.records import JOINT_STATE, PICTURES
+
+KEYS = "s start, k keep, r redo, {}q keep and quit"
+DISCOVERY = 1.0
+"""Seconds for which no new topic must have appeared, before one is chosen among them."""
+
+
+def find_topics(client: Client, sources: Sources) -> dict[str, str]:
+    """A stack's own topics, or else those of the drivers in the client's namespace. With the type of each."""
+    node, where, began = client.node, f"ROS domain {client.network.domain}", time.monotonic()
+    told, found = bool(sources.image_topic or sources.joint_topics), dict[str, str]()
+    while True:
+        client.spin(DISCOVERY, lambda: not told and all(map(node.count_publishers, STACK_TOPICS)))
+        if not told and node.count_publishers(topics.JOINT_STATES) and node.count_publishers(topics.CAMERA):
+            return STACK_TOPICS
+        before, found = found, _published(client)
+        if found == before or time.monotonic() > began + SILENCE:
+            try:
+                return _choose(found, sources, where)
+            except Lacking as error:
+                if time.monotonic() > began + SILENCE:
+                    raise StackError(f"{error} Start its driver, or run `reprise doctor`") from None
+
+
+def _published(client: Client) -> dict[str, str]:
+    within = f"/{client.network.namespace}/".replace("//", "/")
+    return {
+        topic: kinds[0]
+        for topic, kinds in client.node.get_topic_names_and_types()
+        if topic.startswith(within) and is_reading(topic) and client.node.count_publishers(topic)
+    }
+
+
+def _choose(found: dict[str, str], sources: Sources, where: str) -> dict[str, str]:
+    """Joint states are small, so unless some are named all are recorded."""
+    states = [topic for topic, kind in found.items() if kind == JOINT_STATE]
+    joints = [topic for wanted in sources.joint_topics for topic in named(states, wanted, where, "joint states")]
+    if not states:
+        raise Lacking(f"{where} has no joint states.")
+    camera = choose_camera([topic for topic, kind in found.items() if kind in PICTURES], sources.image_topic, where)
+    return {topic: found[topic] for topic in (camera, *(joints or states))}
+
+
+def tape(client: Client, recorder: Recorder, teach: bool, seconds: float | None) -> None:
+    """Obey the keys until `q`, a signal, or so many seconds. With no terminal to take keys from, it starts at once."""
+    keys = KEYS.format("g gripper, " * teach)
+    closed = teach and _is_closed(client)
+    counts: deque[tuple[float, Counter]] = deque([(time.monotonic(), recorder.heard.copy())], 20)
+    console.print(f"Keys: {keys}.")
+    if seconds or not sys.stdin.isatty():
+        recorder.start()
+    end, said = time.monotonic() + (seconds or float("inf")), ""
+    with _keyboard() as pressed, Live(console=console, auto_refresh=False, transient=True) as display:
+        while time.monotonic() < end:
+            client.spin(0.1)
+            for key in next(pressed).lower():
+                if key == "q":
+                    return
+                if key == "g" and teach:
+                    closed ^= _grip(client, not closed)
+                _obey(recorder, key)
+            counts.append((now := time.monotonic(), recorder.heard.copy()))
+            (then, earlier), heard = counts[0], counts[-1][1]
+            rates = {topic: (heard[topic] - earlier[topic]) / (now - then) for topic in heard}
+            silent = [topic for topic, hz in rates.items() if not hz and is_reading(topic) and now - then > 1.5]
+            state = f"Recording {recorder.current}" if recorder.current else "Not recording"
+            if said != (news := f"{state}; {len(recorder.kept)} kept" + "".join(f"; {t} is silent" for t in silent)):
+                console.print(said := news)
+            display.update(Text("\n".join(f"{hz:6.1f} Hz  {topic}" for topic, hz in rates.items())), refresh=True)
+
+
+def _is_closed(client: Client) -> bool:
+    opened = float(client.statuses["bridge"].details["opened"])
+    return bool(client.receive(JointState, topics.JOINT_STATES).position[-1] < HOLDING * opened)
+
+
+def _grip(client: Client, closed: bool) -> bool:
+    if not (obeyed := client.grip(closed)):
+        console.print("The gripper stays as it is: the bridge was stopped or enabled since --teach began.")
+    return obeyed
+
+
+def _obey(recorder: Recorder, key: str) -> None:
+    if key == "s":
+        recorder.start()
+    elif key == "k":
+        recorder.keep()
+    elif key == "r" and (bad := recorder.current):
+        recorder.discard()
+        console.print(f"Discarded {bad.name}. Set the table again, and press s.")
+
+
+@contextmanager
+def _keyboard() -> Iterator[Iterator[str]]:
+    """What has been typed since it was last asked, with no wait for Enter."""
+
+    def typed() -> Iterator[str]:
+        while True:
+            yield os.read(0, 100).decode(errors="replace") if select.select([0], [], [], 0)[0] else ""
+
+    saved = termios.tcgetattr(0) if sys.stdin.isatty() else None
+    try:
+        if saved:
+            tty.setcbreak(0, termios.TCSANOW)
+        yield typed()
+    finally:
+        if saved:
+            termios.tcsetattr(0, termios.TCSANOW, saved)
