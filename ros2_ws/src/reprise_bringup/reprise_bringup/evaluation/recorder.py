@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -129,13 +130,12 @@ def evaluate_crashes(trials: int, seed: int) -> dict[str, Any]:
                     process.kill()
                 else:
                     [file] = Path(folder).rglob("*.mcap")
-                    resource.prlimit(
-                        process.pid, resource.RLIMIT_FSIZE, [file.stat().st_size + int(rng.integers(1e6))] * 2
-                    )
+                    room = file.stat().st_size + int(rng.integers(1 << 20))
+                    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (room, room))
                     drivers.run(0.3)
                 if process.wait(30) not in (-signal.SIGKILL, 2):
                     raise StackError(f"the recorder ended with status {process.returncode}: {process.communicate()[0]}")
-                lost[fault].append(struck - min(struck, *sum(drivers.missing(Path(folder)).values(), [struck])))
+                lost[fault].append(struck - min(chain([struck], *drivers.missing(Path(folder)).values())))
     return {
         "trials": trials * len(FAULTS),
         "successes": sum(seconds < 1 for times in lost.values() for seconds in times),
