@@ -13,6 +13,8 @@ nodes:
 stacks:
   sim:
     nodes: [sim, controller, planner]
+    settings:
+      planner: {accept_unfit: true}
   real:
     nodes: [bridge, camera, controller, planner]
     settings: &hardware

@@ -35,7 +35,7 @@ from vwm_planner.model import SHIPPED as PLANNER
         ("up real --interface nothing0", "no interface 'nothing0'"),
         ("up sim --namespace 4-arms", "no ROS namespace"),
         ("eval tower3 --backend moon", "Choose sim or trajectory"),
-        ("replay {tmp}/junk.mcap --sim", "junk.mcap cannot be read"),
+        ("replay {tmp}/junk.mcap", "junk.mcap cannot be read"),
         ("record --out {tmp}/junk.mcap", "cannot be used as a folder"),
         ("paper nature", "Choose reprise"),
     ],

@@ -43,7 +43,7 @@ def test_the_report_shows_everything_in_a_browser_and_keeps_names_as_text(demo, 
 
 def test_the_demos_recording_holds_its_moves_and_replays_in_simulation(reprise, demo):
     assert len(read_demonstrations(find_bags([demo[0]]), Sources()).moves) == 2
-    result = json.loads(reprise("replay", demo[0], "--sim", "--json").stdout)
+    result = json.loads(reprise("replay", demo[0], "--json").stdout)
     assert result["status"] == "done" and result["rms_mm"] < 1
     assert result["seconds"] == pytest.approx(result["recorded_seconds"], abs=0.2)
 

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import torch
 
+from reprise_bringup.network import private_network
 from reprise_io.bags import find_bags
 from reprise_io.episodes import read_demonstrations
 from reprise_io.errors import BadInput
@@ -84,7 +85,10 @@ def test_training_resumes_says_when_its_model_is_unfit_and_runs_under_torchrun(c
     assert first.returncode == 130 and saved[0].exists() and not (tmp_path / "model").exists()
 
     second = reprise(*arguments)
-    assert "Resuming" in second.stderr and json.loads(second.stdout)["fit"] is False
+    assert "Resuming" in second.stderr and json.loads(second.stdout)["grade"] == "unfit"
+    with private_network() as network:
+        real = "up", "real", "--nodes", "planner", "--planner", tmp_path / "model"
+        assert "not fit to drive" in reprise(*real, status=2, ROS_DOMAIN_ID=str(network.domain)).stderr
     card = PlannerModel.load(tmp_path / "model").card
     assert card.moves == 25 and all(curve[-1] < curve[0] for name, curve in card.curves.items() if name != "vision")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model", "short.yaml"]

@@ -7,7 +7,7 @@ from reprise_bringup.evaluation.photos import goal_photo, start_photo, studio
 from reprise_bringup.evaluation.suites import Task
 from reprise_io.trajectory import PERIOD
 from torobo_bridge.sim.camera import Camera, View
-from torobo_bridge.sim.scene import THREE_HIGH, Block, Stack
+from torobo_bridge.sim.scene import THREE_HIGH, Block, Scene, Stack
 from vwm_planner import Planner, Unreachable, draw_plan
 from vwm_planner.retreat import retreat
 
@@ -161,3 +161,8 @@ def test_a_cut_move_is_retraced_until_the_release_and_finished_after_it(model):
         closed = way[way[:, -1] < 0.06]
         assert np.allclose(closed[-1, :-1], rows[visits, :-1]) if visits else not len(closed)
     assert retreat(move, rows[50] + 0.3) is None
+
+
+def test_an_empty_table_is_an_empty_goal_reached(model):
+    photo = start_photo(Task(Scene(name="empty", blocks={}, start=[], goal=[])), View())
+    assert not Planner(model, photo).plan(photo).moves

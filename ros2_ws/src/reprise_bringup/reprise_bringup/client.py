@@ -1,6 +1,5 @@
 """Talks to a running stack over its topics."""
 
-import json
 import os
 import tempfile
 import time
@@ -115,7 +114,7 @@ class Client:
     def connect(self, seconds: float = SILENCE, nodes: Iterable[str] = ("bridge", "controller", "planner")) -> None:
         """Wait until some nodes have spoken."""
         for name in nodes:
-            self.wait(lambda: name in self.statuses, f"the {name} node to start", seconds)  # noqa: B023
+            self.wait(lambda: name in self.statuses, f"the {name} node, which `reprise up` starts", seconds)  # noqa: B023
 
     def receive(self, kind: type[T], topic: str, seconds: float = SILENCE, qos: QoSProfile = ros.FRAMES) -> T:
         """The next message on a topic."""
@@ -189,8 +188,8 @@ class Client:
 
     def teach(self) -> None:
         """Stop the arm, so that it may be guided by hand, and let `grip` work the fingers until `stop` or `enable`."""
-        self._call(topics.TEACH, Trigger.Request())
         self.connect(nodes=["bridge"])
+        self._call(topics.TEACH, Trigger.Request())
         self._bridge(lambda now: now.state == "stopped" and now.details["idle"] == "True")
 
     def grip(self, closed: bool) -> bool:
@@ -199,9 +198,8 @@ class Client:
 
     def require_arm(self, arm: Arm) -> None:
         """Whoever works out joint angles must have the arm and the table that the bridge has."""
-        if (told := self.statuses["bridge"].details)["arm"] != arm.fingerprint:
-            joints = ", ".join(json.loads(told["rest"]))
-            raise BadInput(f"the running stack has other settings for its arm ({joints}). Give the same --config.")
+        if self.statuses["bridge"].details["arm"] != arm.fingerprint:
+            raise BadInput("the running stack has another URDF, tool, table or rest pose. Give its --config here too.")
 
     def _bridge(self, expected: Callable[[Status], bool]) -> Status:
         self.spin(2, lambda: expected(self.statuses["bridge"]))

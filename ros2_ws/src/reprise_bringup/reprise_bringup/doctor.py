@@ -18,7 +18,7 @@ from reprise_bringup.stack import STARTUP, Stack
 from reprise_controller import ControllerModel
 from reprise_io import ros, topics
 from reprise_io.errors import BadInput
-from reprise_io.gestures import AT_REST
+from reprise_io.gestures import NEAR_REST
 from reprise_io.images import Rgb
 from reprise_io.settings import validated
 from torobo_bridge.arm import Arm
@@ -110,11 +110,14 @@ def _check_driver(client: Client, arm: Arm, driver: Driver) -> Generator[Finding
 
 def _check_planner(path: str | None, arm: Arm, angles: np.ndarray | None, frame: Rgb | None) -> Iterator[Finding]:
     from vwm_planner import Planner, PlannerModel, Unreachable
+    from vwm_planner.fitness import grade
 
     model = PlannerModel.load(Path(path)) if path else PlannerModel.load()
     if (cell := model.card.cell).joints != arm.joints:
         yield Finding("planner", False, f"its model is for {', '.join(cell.joints)}. Train one on this arm's bags")
-    elif np.abs(arm.rest[:-1] - cell.rest).max() > AT_REST:
+    elif grade(model.card.report) == "unfit":
+        yield Finding("planner", False, "its model is not fit to run. Record more moves, and train again")
+    elif np.abs(arm.rest[:-1] - cell.rest).max() > NEAR_REST:
         yield Finding("planner", False, f"its model rests at {np.round(cell.rest, 3).tolist()}. Set arm.rest to that")
     else:
         yield Finding("planner", True, "its model is for this arm")
@@ -124,7 +127,7 @@ def _check_planner(path: str | None, arm: Arm, angles: np.ndarray | None, frame:
             if model.has_drifted(frame):
                 raise Unreachable("the picture has drifted from the view that the model was trained on")
         except Unreachable as error:
-            away = angles is not None and np.abs(angles - arm.rest[:-1]).max() > AT_REST
+            away = angles is not None and np.abs(angles - arm.rest[:-1]).max() > NEAR_REST
             remedy = "The arm may be in the way: run `reprise rest`" if away else "Put the camera back, or train again"
             yield Finding("view", False, f"{str(error).replace('the goal photo', 'the picture').rstrip('.')}. {remedy}")
         else:

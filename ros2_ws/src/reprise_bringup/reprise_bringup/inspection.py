@@ -61,11 +61,11 @@ def describe(result: dict[str, Any]) -> str:
         line = f"{name}  {topic['type']}  {topic['count']} messages"
         if rate := result["rates"].get(name):
             line += f", {rate['hz']:.3g} Hz"
-            line += f", {rate['gaps']} gaps of up to {rate['longest_gap']:.2f} s" * bool(rate["gaps"])
+            line += f"; gaps: {rate['gaps']}, the longest {rate['longest_gap']:.2f} s" * bool(rate["gaps"])
         lines.append(line)
     lines += [f"problem: {problem}" for problem in result["problems"]]
     lines += ["set aside: {bag} at {seconds:.1f} s: {reason}".format(**aside) for aside in result["set_aside"]]
-    return "\n".join(map(_printable, [*lines, "{moves} moves in {episodes} episodes. {verdict}".format(**result)]))
+    return "\n".join(map(_printable, [*lines, "Moves: {moves}. Episodes: {episodes}. {verdict}".format(**result)]))
 
 
 def _printable(text: str) -> str:

@@ -11,11 +11,11 @@ from sensor_msgs.msg import JointState
 from reprise_bringup.client import Client
 from reprise_io import ros, topics
 from reprise_io.errors import BadInput
-from reprise_io.gestures import Gestures
+from reprise_io.gestures import STILL, Gestures
 from reprise_io.joint_logs import JointLog
 from reprise_io.stamps import SECOND, TICK, nanoseconds
 from reprise_io.status import Status
-from reprise_io.trajectory import PERIOD, Trajectory, at_ticks
+from reprise_io.trajectory import BRAKING_TICKS, PERIOD, Trajectory, at_ticks
 from torobo_bridge.arm import Arm
 
 PIECE = 500
@@ -69,11 +69,12 @@ def replay(client: Client, arm: Arm, recorded: np.ndarray, played: np.ndarray) -
             break
         states.clear()
         paces.clear()
-        status = client.follow(Trajectory.from_ticks(arm.joints, played[piece][1:]))
+        ticks = _eased(played[piece])
+        status = client.follow(Trajectory.from_ticks(arm.joints, at_ticks(played[piece], ticks[1:])))
         if status.state == "done" and (stamps := _during(status, states)):
             clock = np.cumsum([paces.get(stamp, 1) for stamp in stamps])
             actual.append(np.array([states[stamp] for stamp in stamps]))
-            wanted.append(at_ticks(recorded[piece], clock / clock[-1] * (piece.stop - piece.start - 1)))
+            wanted.append(at_ticks(recorded[piece], np.interp(clock / clock[-1], np.linspace(0, 1, len(ticks)), ticks)))
     return {
         "status": status.state,
         "reason": status.reason,
@@ -83,6 +84,15 @@ def replay(client: Client, arm: Arm, recorded: np.ndarray, played: np.ndarray) -
 
 def _during(status: Status, states: dict[int, np.ndarray]) -> list[int]:
     return sorted(stamp for stamp in states if int(status.details["started"]) < stamp <= int(status.details["ends"]))
+
+
+def _eased(rows: np.ndarray) -> np.ndarray:
+    """Which of its ticks to play at each real one. A recording may begin or end at speed, and the arm cannot."""
+    starts, ends = np.abs(rows[[1, -1]] - rows[[0, -2]])[:, :-1].max(1) > STILL * PERIOD
+    pace = np.ones(len(rows) - 1 + BRAKING_TICKS * (int(starts) + int(ends)) // 2)
+    ramp = np.minimum(1, np.arange(1, len(pace) + 1) / BRAKING_TICKS)
+    clock = np.append(0, np.cumsum(np.minimum(ramp if starts else pace, ramp[::-1] if ends else pace)))
+    return np.asarray(clock * (len(rows) - 1) / clock[-1])
 
 
 def _pieces(rows: np.ndarray) -> Iterator[slice]:

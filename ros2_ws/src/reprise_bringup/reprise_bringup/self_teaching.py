@@ -11,6 +11,7 @@ from sensor_msgs.msg import JointState
 from reprise_bringup.client import Client
 from reprise_bringup.errors import StackError
 from reprise_io import topics
+from reprise_io.errors import BadInput
 from reprise_io.gestures import HOLDING
 from reprise_io.recording.recorder import Recorder
 from reprise_io.trajectory import GRIP_TICKS, SETTLE_TICKS, Trajectory
@@ -58,10 +59,10 @@ class SelfTeacher:
 
     def demonstrate(self, moves: int, recorder: Recorder, on_move: Callable[[], object]) -> None:
         for done in range(0, moves, shuffling.EPISODE_MOVES):
-            count = min(shuffling.EPISODE_MOVES, moves - done)
+            episode = self._draw(min(shuffling.EPISODE_MOVES, moves - done))
             recorder.start()
             self.client.spin(LOOK_SECONDS)
-            for name, layout in shuffling.shuffle(self.rng, self.blocks, self.layout, count, self.camera):
+            for name, layout in episode:
                 self._move(name, layout)
                 self.client.spin(LOOK_SECONDS)
                 on_move()
@@ -79,6 +80,12 @@ class SelfTeacher:
         self._grip(self.opened)
         self._follow(back, self.opened)
         self.layout, self.places[name] = layout, place
+
+    def _draw(self, moves: int) -> list[tuple[str, Layout]]:
+        for _ in range(20):
+            with suppress(layouts.TableFull):
+                return shuffling.shuffle(self.rng, self.blocks, self.layout, moves, self.camera)
+        raise BadInput("no move leaves every block in sight. Check --view, or use fewer --blocks.")
 
     def _spots(self) -> Layout:
         while True:

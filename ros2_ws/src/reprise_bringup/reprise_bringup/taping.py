@@ -9,6 +9,7 @@ import tty
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from rich.live import Live
 from rich.text import Text
@@ -37,7 +38,7 @@ def find_topics(client: Client, sources: Sources) -> dict[str, str]:
         client.spin(DISCOVERY, lambda: not told and all(map(node.count_publishers, STACK_TOPICS)))
         if not told and node.count_publishers(topics.JOINT_STATES) and node.count_publishers(topics.CAMERA):
             return STACK_TOPICS
-        before, found = found, _published(client)
+        before, found = found, _published(client, anywhere=told)
         if found == before or time.monotonic() > began + SILENCE:
             try:
                 return _choose(found, sources, where)
@@ -46,12 +47,12 @@ def find_topics(client: Client, sources: Sources) -> dict[str, str]:
                     raise StackError(f"{error} Start its driver, or run `reprise doctor`") from None
 
 
-def _published(client: Client) -> dict[str, str]:
+def _published(client: Client, anywhere: bool) -> dict[str, str]:
     within = f"/{client.network.namespace}/".replace("//", "/")
     return {
         topic: kinds[0]
         for topic, kinds in client.node.get_topic_names_and_types()
-        if topic.startswith(within) and is_reading(topic) and client.node.count_publishers(topic)
+        if (anywhere or topic.startswith(within)) and is_reading(topic) and client.node.count_publishers(topic)
     }
 
 
@@ -82,7 +83,8 @@ def tape(client: Client, recorder: Recorder, teach: bool, seconds: float | None)
                     return
                 if key == "g" and teach:
                     closed ^= _grip(client, not closed)
-                _obey(recorder, key)
+                else:
+                    _obey(recorder, key)
             counts.append((now := time.monotonic(), recorder.heard.copy()))
             (then, earlier), heard = counts[0], counts[-1][1]
             rates = {topic: (heard[topic] - earlier[topic]) / (now - then) for topic in heard}
@@ -105,13 +107,18 @@ def _grip(client: Client, closed: bool) -> bool:
 
 
 def _obey(recorder: Recorder, key: str) -> None:
-    if key == "s":
-        recorder.start()
-    elif key == "k":
-        recorder.keep()
-    elif key == "r" and (bad := recorder.current):
-        recorder.discard()
-        console.print(f"Discarded {bad.name}. Set the table again, and press s.")
+    match key, recorder.current:
+        case "s", None:
+            recorder.start()
+        case "k", Path():
+            recorder.keep()
+        case "r", Path(name=name):
+            recorder.discard()
+            console.print(f"Discarded {name}. Set the table again, and press s.")
+        case "k" | "r", None:
+            console.print(f"No episode is under way, so {key} does nothing. Those that were kept stay.")
+        case "g", _:
+            console.print("The gripper's key needs --teach.")
 
 
 @contextmanager

@@ -21,6 +21,7 @@ from reprise_io.settings import Settings
 from reprise_io.stamps import SECOND, nanoseconds
 from reprise_io.status import STEP, SUPERSEDED
 from reprise_io.trajectory import Trajectory
+from vwm_planner.fitness import grade
 from vwm_planner.goal import Unreachable
 from vwm_planner.imagination import draw_plan
 from vwm_planner.model import SHIPPED, PlannerModel
@@ -38,12 +39,16 @@ class PlannerSettings(Settings):
     """A file; empty for the shipped model."""
     camera_delay: Annotated[float, Field(ge=0, le=5)] = 0.1
     """Seconds by which a frame may be older than its stamp."""
+    accept_unfit: bool = False
+    """Run a model that failed its examination. The simulated stack and the evaluator do."""
 
 
 class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
     def __init__(self) -> None:
         super().__init__("planner", PlannerSettings)
         self.model = PlannerModel.load(Path(self.settings.model or SHIPPED))
+        if grade(self.model.card.report) == "unfit" and not self.settings.accept_unfit:
+            raise BadInput(f"{self.settings.model} is not fit to drive an arm. Record more moves, and train again.")
         self.camera_delay = round(SECOND * self.settings.camera_delay)
 
         self.planner: Planner | None = None

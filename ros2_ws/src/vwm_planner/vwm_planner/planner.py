@@ -56,7 +56,8 @@ class Planner:
     def plan(self, photo: Rgb) -> Plan:
         """Raises `Unreachable`, with the reason, rather than move without hope."""
         now = self._see(photo, "the camera's picture")
-        pairs = self._permanence.recall(match(self.model, now, self.goal))
+        pairs = match(self.model, now, self.goal)
+        pairs = self._permanence.recall(pairs) if len(pairs.names) else pairs
         if pairs.in_place.all():
             require_nothing_else(self.model, now, self.goal)
             return Plan((), now, ())

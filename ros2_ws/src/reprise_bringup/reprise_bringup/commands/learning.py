@@ -33,7 +33,7 @@ def planner(
     found, sources = find_bags(bags), options.sources(arm, image_topic, joint_topic)
     _prepare(out)
 
-    from vwm_planner.learning.exam import PASS_MARKS, failed_marks
+    from vwm_planner.fitness import ADVICE, PASS_MARKS, failed_marks, grade
     from vwm_planner.learning.training import train_planner
     from vwm_planner.model import TrainingSettings
 
@@ -43,10 +43,12 @@ def planner(
     card, failed = model.card, failed_marks(model.card.report)
     lines = [f"Wrote {out}, from {card.moves} moves. On the moves that were held out:"]
     for name, (limit, meaning) in PASS_MARKS.items():
-        lines.append(f"  {'FAIL' if name in failed else 'ok  '} {card.report[name]:.3f} (at most {limit}) {meaning}")
-    lines.append("It is not fit to run. Record more moves, and train again." if failed else "It is fit to run.")
+        lines.append(f"  {'FAIL' if name in failed else 'ok  '} {meaning}: {card.report[name]:.3f}, of at most {limit}")
+    lines.append(ADVICE[verdict := grade(card.report)])
     options.show(
-        as_json, {"model": str(out), "moves": card.moves, "fit": not failed, "report": card.report}, "\n".join(lines)
+        as_json,
+        {"model": str(out), "moves": card.moves, "fit": not failed, "grade": verdict, "report": card.report},
+        "\n".join(lines),
     )
 
 

@@ -72,14 +72,14 @@ def _collect_for_real(
     from reprise_bringup.self_teaching import FPS, SelfTeacher
     from reprise_io import datasets
     from reprise_io.bag_writer import STACK_TOPICS
-    from reprise_io.progress import progress_bars
+    from reprise_io.progress import console, progress_bars
     from reprise_io.recording.node import recording
     from torobo_bridge.sim.camera import Camera
     from torobo_bridge.sim.scene import REACH, SIDEWAYS, Block
 
     if not size:  # A guess could press a block into its stack.
         raise BadInput("--real needs --block-size: the side of your cubes, in m.")
-    datasets.open_dataset(out)
+    datasets.check_version(out)
     client.connect(nodes=["bridge", "controller"])
     client.require_arm(arm)
     client.snap()
@@ -94,7 +94,13 @@ def _collect_for_real(
     with recording(client.node, out, STACK_TOPICS, FPS) as recorder, progress_bars() as bars:
         client.watches.append(recorder.check)
         bar = bars.add_task("Demonstrating", total=moves)
-        teacher.demonstrate(moves, recorder, lambda: bars.advance(bar))
+        try:
+            teacher.demonstrate(moves, recorder, lambda: bars.advance(bar))
+        except KeyboardInterrupt:
+            console.print(
+                f"The moves so far are in {out}. To add more, empty the fingers and the table, and run this again."
+            )
+            raise
     return recorder.kept
 
 
@@ -111,12 +117,12 @@ def record(
 ) -> None:
     """Record episodes from a running stack, or from any arm's and camera's drivers. Ctrl-C keeps, and ends."""
     from reprise_bringup.taping import find_topics, tape
-    from reprise_io.datasets import open_dataset
+    from reprise_io.datasets import check_version
     from reprise_io.recording.node import recording
     from reprise_io.sources import Sources
 
     options.make_folder(out)
-    open_dataset(out)
+    check_version(out)
     with options.client(namespace, interface) as client:
         kinds = find_topics(client, Sources(image_topic=image_topic, joint_topics=tuple(joint_topic or ())))
         if teach:
@@ -155,7 +161,7 @@ def inspect(
 
 def replay(
     bag: Annotated[Path, Argument(help="One bag.")],
-    sim: Annotated[bool, Option("--sim", help="Use a simulator of its own, even if a stack is running.")] = False,
+    real: Annotated[bool, Option("--real", help="Move the arm of the running stack, and not a simulated one.")] = False,
     config: Config = None,
     controller: ControllerFile = None,
     joint_topic: JointTopics = None,
@@ -163,37 +169,36 @@ def replay(
     namespace: Namespace = "",
     as_json: Json = False,
 ) -> None:
-    """Play a bag's motion through the running stack, or if there is none in simulation, and report the error."""
-    from reprise_bringup.evaluation.trials import lockstep_stack
+    """Play a bag's motion through the controller and the bridge, and report the error."""
+    from reprise_bringup.evaluation.suites import Task
+    from reprise_bringup.evaluation.trials import lockstep_stack, stand_in_stack
     from reprise_bringup.nodes import merged, read_arm, read_config
     from reprise_bringup.replay import recorded_motion, replay
     from reprise_io.bags import find_bags
     from reprise_io.footage import Footage
     from reprise_io.progress import console
     from torobo_bridge.sim.camera import View
-    from torobo_bridge.sim.protocol import Setup
+    from torobo_bridge.sim.scene import Scene
 
+    if real and controller:
+        raise BadInput("a running stack has its own controller. Leave out --controller, or --real.")
     if len(found := find_bags([bag])) > 1:
         raise BadInput(f"{bag} holds {len(found)} bags. Give one, such as {found[0].path}.")
     settings = merged(read_config(config), options.models(None, controller))
     arm = read_arm(settings)
     motion = recorded_motion(Footage(found[0], options.sources(config, "", joint_topic), console.print).log, arm)
-    result = {}
-    if not sim:
+    if real:
         with options.client(namespace, interface) as client:
-            client.spin(2, lambda: "bridge" in client.statuses)
-            if "bridge" in client.statuses:
-                if controller:
-                    raise BadInput("a running stack has its own controller. Leave out --controller, or add --sim.")
-                client.connect(nodes=["controller"])
-                client.require_arm(arm)
-                console.print("Playing it on the arm of the running stack.")
-                result = replay(client, arm, *motion) | {"simulated": False}
-    if not result:
-        console.print(f"{'No stack is running. ' * (not sim)}Playing it in simulation, on an empty table.")
-        with lockstep_stack(settings, View(), only=["sim", "controller"]) as rig:
-            rig.ask(Setup(blocks={}, layout=[]), 15)
-            result = replay(rig.client, arm, *motion) | {"simulated": True}
+            client.connect(nodes=["bridge", "controller"])
+            client.require_arm(arm)
+            result = replay(client, arm, *motion)
+    else:
+        console.print("Playing it in simulation, on an empty table. --real would move the running stack's arm.")
+        # The stand-in has a servo of its own, and so needs no gains.
+        stack, driver = (lockstep_stack, "sim") if arm.settings.kp else (stand_in_stack, "bridge")
+        with stack(settings, View(), only=[driver, "controller"]) as rig:
+            rig.lay(Task(Scene(name="empty", blocks={}, start=[], goal=[])))
+            result = replay(rig.client, arm, *motion)
     lines = [] if result["status"] == "done" else ["{status}: {reason}"]
     if result["seconds"]:
         lines.append(

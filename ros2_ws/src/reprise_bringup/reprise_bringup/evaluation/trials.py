@@ -153,13 +153,14 @@ def lockstep_stack(settings: Sections, view: View, only: Sequence[str] = ()) -> 
 
 
 @contextmanager
-def stand_in_stack(settings: Sections, view: View) -> Iterator[Rig]:
+def stand_in_stack(settings: Sections, view: View, only: Sequence[str] = ()) -> Iterator[Rig]:
     """The real stack at full speed, and apart from it the stand-in. Whatever the settings, no real camera is opened."""
-    layers = {"bridge": {"speed": 1}}, settings, {"camera": {"source": "image_raw", "crop": None}}
+    ours: Sections = {"bridge": {"speed": 1}, "planner": {"accept_unfit": True}}
+    layers = ours, settings, {"camera": {"source": "image_raw", "crop": None}}
     with (
         private_network() as network,
         Stack(read_nodes("stand_in", *layers), network) as stand_in,
-        Stack(read_nodes("real", *layers), network) as stack,
+        Stack(read_nodes("real", *layers, only=only), network) as stack,
         Client(network, stand_in.check, stack.check) as client,
     ):
         yield Rig(client, stack, read_arm(settings), view)

@@ -16,20 +16,6 @@ from vwm_planner.retina import THING
 
 MOST_MOVES = 400
 
-PASS_MARKS = {
-    "things_missed": (0.03, "of objects are missed"),
-    "aim_error": (0.1, "of an object's size off, when it fixates (95th percentile)"),
-    "reach_error": (0.35, "of an object's size off, when it reaches (95th percentile)"),
-    "mistaken": (0.1, "of moved objects are not recognised afterwards"),
-    "image_error": (0.08, "RMS error in the imagined fovea, where black to table is 0.5"),
-    "unexamined": (0.15, "of moves could fail unnoticed, with so few held out"),
-}
-"""The most that each figure of the report may be, and what it means."""
-
-
-def failed_marks(report: dict[str, float]) -> list[str]:
-    return [name for name, (limit, _) in PASS_MARKS.items() if not report[name] <= limit]
-
 
 @torch.inference_mode()
 def examine(model: PlannerModel, lessons: Lessons) -> tuple[Bounds, dict[str, float]]:

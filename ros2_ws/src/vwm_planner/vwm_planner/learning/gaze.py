@@ -37,7 +37,7 @@ def require_enough(moves: int, finding: str) -> None:
 def find_gaze(found: Sequence[tuple[np.ndarray, np.ndarray]], poses: np.ndarray) -> Gaze:
     """`found` are the spots and areas that each move changed. `poses` is (moves, 2, joints), without the wrist."""
     clear = np.array([len(areas) >= 2 and areas[1] > areas[0] / 3 for _, areas in found], bool)
-    require_enough(clear.sum(), f"only {clear.sum()} moves show an object leaving one place and arriving at another")
+    require_enough(clear.sum(), f"in only {clear.sum()} of {len(found)} moves are both ends plain to see")
     spots, areas = (np.array([found[move][part][:2] for move in np.flatnonzero(clear).tolist()]) for part in (0, 1))
     size = float(np.sqrt(np.median(areas)))
 
