@@ -1,18 +1,24 @@
 """Whether a model is fit to run, by its figures on the moves that were held out."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
-PASS_MARKS = {
-    "things_missed": (0.03, "share of objects that it misses"),
-    "aim_error": (0.1, "error of a fixation, in object sizes (95th percentile)"),
-    "reach_error": (0.35, "error of a reach, in object sizes (95th percentile)"),
-    "mistaken": (0.1, "share of moved objects that it does not recognise"),
-    "image_error": (0.08, "RMS error of the imagined fovea, where black to table is 0.5"),
-    "unexamined": (0.15, "share of moves that could fail unnoticed, with so few held out"),
+
+class Mark(NamedTuple):
+    fit: float
+    marginal: float
+    """The most that the figure may be for each grade."""
+    meaning: str
+
+
+# With a few hundred moves, two or three scenes are held out, and one buried block swings a figure widely.
+MARKS = {
+    "things_missed": Mark(0.03, 0.25, "share of objects that it misses"),
+    "aim_error": Mark(0.1, 0.2, "error of a fixation, in object sizes (95th percentile)"),
+    "reach_error": Mark(0.35, 2, "error of a reach, in object sizes (95th percentile)"),
+    "mistaken": Mark(0.1, 0.3, "share of moved objects that it does not recognise"),
+    "image_error": Mark(0.08, 0.16, "RMS error of the imagined fovea, where black to table is 0.5"),
+    "unexamined": Mark(0.15, 0.2, "share of moves that could fail unnoticed, with so few held out"),
 }
-"""The most that each figure of the report may be, and what it means."""
-MARGIN = 2
-"""A model with a figure of over so many times its mark may not drive a real arm."""
 
 Grade = Literal["fit", "marginal", "unfit"]
 ADVICE: dict[Grade, str] = {
@@ -22,9 +28,8 @@ ADVICE: dict[Grade, str] = {
 }
 
 
-def failed_marks(report: dict[str, float], margin: float = 1) -> list[str]:
-    return [name for name, (limit, _) in PASS_MARKS.items() if not report.get(name, float("inf")) <= margin * limit]
-
-
 def grade(report: dict[str, float]) -> Grade:
-    return "unfit" if failed_marks(report, MARGIN) else "marginal" if failed_marks(report) else "fit"
+    """That of its worst figure."""
+    if not report or not all(figure <= MARKS[name].marginal for name, figure in report.items()):
+        return "unfit"
+    return "fit" if all(figure <= MARKS[name].fit for name, figure in report.items()) else "marginal"

@@ -33,23 +33,19 @@ def planner(
     found, sources = find_bags(bags), options.sources(arm, image_topic, joint_topic)
     _prepare(out)
 
-    from vwm_planner.fitness import ADVICE, PASS_MARKS, failed_marks, grade
+    from vwm_planner.fitness import ADVICE, MARKS, grade
     from vwm_planner.learning.training import train_planner
     from vwm_planner.model import TrainingSettings
 
     settings = read_settings(config, TrainingSettings) if config else TrainingSettings()
     if not (model := train_planner(found, sources, out, settings, seed)):
         return
-    card, failed = model.card, failed_marks(model.card.report)
+    card, verdict = model.card, grade(model.card.report)
     lines = [f"Wrote {out}, from {card.moves} moves. On the moves that were held out:"]
-    for name, (limit, meaning) in PASS_MARKS.items():
-        lines.append(f"  {'FAIL' if name in failed else 'ok  '} {meaning}: {card.report[name]:.3f}, of at most {limit}")
-    lines.append(ADVICE[verdict := grade(card.report)])
-    options.show(
-        as_json,
-        {"model": str(out), "moves": card.moves, "fit": not failed, "grade": verdict, "report": card.report},
-        "\n".join(lines),
-    )
+    for name, figure in card.report.items():
+        lines.append(f"  {grade({name: figure}):8}  {MARKS[name].meaning}: {figure:.3f}; fit up to {MARKS[name].fit}")
+    result = {"model": str(out), "moves": card.moves, "fit": verdict == "fit", "grade": verdict, "report": card.report}
+    options.show(as_json, result, "\n".join([*lines, ADVICE[verdict]]))
 
 
 @train.command()

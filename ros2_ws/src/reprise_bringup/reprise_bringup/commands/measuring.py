@@ -1,5 +1,6 @@
 """Commands that measure success and speed."""
 
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -121,41 +122,44 @@ def _evaluate_recorder(trials: int, seed: int, as_json: bool) -> None:
 
 
 def paper(
-    name: Annotated[str, Argument(help="reprise.")],
+    name: Annotated[str, Argument(help="reprise or percepts.")],
     out: Annotated[Path, Option(help="A folder for the figures, settings and curves.")] = Path("runs/paper"),
     config: Annotated[Path | None, Option(help="A YAML file of settings.")] = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
     """Run a paper's experiment, and show its figures beside the published ones."""
-    if name != "reprise":
-        raise BadInput(f"there is no paper {name!r}. Choose reprise.")
+    if name not in ("reprise", "percepts"):
+        raise BadInput(f"there is no paper {name!r}. Choose reprise or percepts.")
 
-    from reprise_bringup.papers.reprise import Experiment, run_experiment
     from reprise_io.settings import read_settings
 
-    experiment = read_settings(config, Experiment) if config else Experiment()
+    module = import_module(f"reprise_bringup.papers.{name}")
+    experiment = read_settings(config, module.Experiment) if config else module.Experiment()
     options.make_folder(out)
-    result = run_experiment(experiment, seed, out)
+    result = module.run_experiment(experiment, seed, out)
     rows = {key: {"ours": value, "paper": result["paper"].get(key)} for key, value in result["ours"].items()}
-    options.show(as_json, result, options.table(name, rows) + f"\nThe plot of the contexts is in {out}.")
+    options.show(as_json, result, options.table(name, rows) + f"\nIts plot is in {out}.")
 
 
 def bench(
     name: Annotated[
-        str | None, Argument(help="controller, plan, camera, bags or record; if left out, the first two.")
+        str | None, Argument(help="controller, plan, camera, bags, record or percepts; if left out, the first two.")
     ] = None,
     trials: Annotated[
-        int, Option(min=1, max=1000, help="Tasks for each planner; moves in each bag; 18 s of recording.")
+        int, Option(min=1, max=1000, help="Tasks for each planner; moves in each bag; 18 s of recording; frames.")
     ] = 10,
     seed: Seed = 0,
     planner: PlannerFile = None,
     controller: ControllerFile = None,
+    photos: Annotated[
+        Path | None, Option(help="For percepts: a folder of photos, in place of a rendered corridor.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Measure speed on one core, beside baselines in the same run."""
-    if name not in (None, "controller", "plan", "camera", "bags", "record"):
-        raise BadInput(f"there is no benchmark {name!r}. Choose controller, plan, camera, bags or record.")
+    if name not in (None, "controller", "plan", "camera", "bags", "record", "percepts"):
+        raise BadInput(f"there is no benchmark {name!r}. Choose controller, plan, camera, bags, record or percepts.")
     overrides = options.models(planner, controller)
     if name in (None, "controller") and not find_spec("pytorch_mppi"):
         raise BadInput("this benchmark compares with pytorch-mppi. Install it: pip install pytorch-mppi")
@@ -191,6 +195,10 @@ def bench(
         from reprise_bringup.evaluation.recorder import bench_record
 
         results["record"] = bench_record(18 * trials)
+    if name == "percepts":
+        from reprise_bringup.benchmarks.percepts import bench_percepts
+
+        results["percepts"] = bench_percepts(photos, trials, seed)
     for benchmark, result in results.items():
         ours = result["ours_ms"]
         lines.append(f"{benchmark}: {ours:.3g} ms")

@@ -52,23 +52,18 @@ def survey(shown: Demonstrations) -> Survey:
 
     found = [*in_threads(lambda move: changed(move.before, move.after), moves)]
     gaze = find_gaze(found, np.array([(move.grasp[:-1], move.release[:-1]) for move in moves]))
-    verdicts, kept = iter(zip(_faults(found, gaze), gaze.fixations, strict=True)), []
     episodes: list[list[Move]] = []
-    set_aside = list(shown.set_aside)
-    for episode in shown.episodes:
-        last: Move | None = None
-        for move, (fault, fixations) in zip(episode, verdicts, strict=False):
-            if fault:
-                set_aside.append(SetAside(move.start, fault, move.before, move.after))
-                last = None
-                continue
-            rearranged = (
-                last and last.after != move.before and _area(*changed(last.after, move.before), gaze) > NOTICEABLE
-            )
-            if not last or rearranged or len(episodes[-1]) == LONGEST_EPISODE:
-                episodes.append([])
-            episodes[-1].append(last := move)
-            kept.append(fixations)
+    kept, set_aside = [], list(shown.set_aside)
+    # Whatever came between two moves, a missed grasp or a new bag, the episode goes on if the picture is as it was.
+    for move, fault, fixations in zip(moves, _faults(found, gaze), gaze.fixations, strict=True):
+        if fault:
+            set_aside.append(SetAside(move.start, fault, move.before, move.after))
+            continue
+        left = episodes[-1][-1].after if episodes and len(episodes[-1]) < LONGEST_EPISODE else None
+        if not left or (left != move.before and _area(*changed(left, move.before), gaze) > NOTICEABLE):
+            episodes.append([])
+        episodes[-1].append(move)
+        kept.append(fixations)
     require_enough(len(kept), f"only {len(kept)} moves change the picture as they should")
     screened = replace(shown, episodes=episodes, set_aside=sorted(set_aside, key=lambda aside: aside.start))
     return Survey(screened, Gaze(np.array(kept), gaze.size), size, empty)

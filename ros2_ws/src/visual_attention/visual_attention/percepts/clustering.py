@@ -1,0 +1,42 @@
+"""Finds percepts among windows, by cutting their minimum spanning tree."""
+
+import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import minimum_spanning_tree
+
+from visual_attention.percepts.tree import Tree
+from visual_attention.percepts.windows import Windows
+
+NEIGHBOURS, EFFORT = 12, 200
+TIDYINGS, BATCH = 3, 10_000
+
+
+def cluster(windows: Windows, rng: np.random.Generator, fewest: int = 100) -> np.ndarray:
+    """Each window's percept, numbered from 0. An edge is cut if it would join two groups of over `fewest` windows.
+
+    The spanning tree is that of each window's near neighbours, not of all pairs.
+    """
+    count = len(windows.squares)
+    neighbours, gaps = Tree.grow(windows, rng).nearest(windows, min(NEIGHBOURS, count), EFFORT)
+    starts = neighbours.shape[1] * np.arange(count + 1)
+    # SciPy takes a length of zero for no edge.
+    edges = minimum_spanning_tree(csr_array((gaps.ravel() + 1e-6, neighbours.ravel(), starts), (count, count))).tocoo()
+    groups = DisjointSet(range(count))
+    for one, other in np.column_stack([edges.row, edges.col])[edges.data.argsort()].tolist():
+        if min(groups.subset_size(one), groups.subset_size(other)) <= fewest:
+            groups.merge(one, other)
+    _, labels, sizes = np.unique([groups[window] for window in range(count)], return_inverse=True, return_counts=True)
+    return _tidied(windows.histograms(), labels, large=(sizes > fewest) | (sizes == sizes.max()))
+
+
+def _tidied(histograms: csr_array, labels: np.ndarray, large: np.ndarray) -> np.ndarray:
+    """Windows on the border of two surfaces chain them together. So each then moves to the likest mean colours."""
+    count = len(labels)
+    for _ in range(TIDYINGS):
+        sums = (csr_array((np.ones(count, np.float32), (labels, np.arange(count))))[large] @ histograms).toarray()
+        means = (sums / np.linalg.norm(sums, axis=1, keepdims=True)).T.copy()
+        likest = np.concatenate([(histograms[at : at + BATCH] @ means).argmax(1) for at in range(0, count, BATCH)])
+        kept, labels = np.unique(likest, return_inverse=True)
+        large = np.ones(len(kept), bool)
+    return labels
