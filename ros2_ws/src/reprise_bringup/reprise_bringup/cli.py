@@ -31,7 +31,8 @@ ROS_MODULES = ("rclpy", "builtin_interfaces", "diagnostic_msgs", "sensor_msgs", 
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up as after Ctrl-C.
+    for stop in (signal.SIGINT, signal.SIGTERM):  # A script starts its background jobs deaf to SIGINT.
+        signal.signal(stop, signal.default_int_handler)
     middleware = os.environ.pop("RMW_IMPLEMENTATION", None)  # ROS reads it on import. Only Fast DDS has our profile.
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="reprise", standalone_mode=False, obj=middleware))
