@@ -33,6 +33,7 @@ def reprise(command):
 @pytest.fixture(scope="session")
 def bags(reprise, tmp_path_factory):
     folder = tmp_path_factory.mktemp("bags")
+    (folder / "babbling").mkdir()  # Or that long bag would be recorded too.
     reprise("collect", "--moves", 25, "--out", folder)
     return folder
 

@@ -20,7 +20,7 @@ from vwm_planner import PlannerModel
 from vwm_planner.learning.lessons import Lessons, prepare_lessons
 from vwm_planner.learning.machines import offloaded
 from vwm_planner.learning.survey import survey
-from vwm_planner.learning.training import PARTS
+from vwm_planner.learning.training import AMPLE_MOVES, PARTS
 from vwm_planner.model import Card, TrainingSettings
 from vwm_planner.retina import THING
 
@@ -93,11 +93,30 @@ def test_training_resumes_says_when_its_model_is_unfit_and_runs_under_torchrun(c
     assert card.moves == 25 and all(curve[-1] < curve[0] for name, curve in card.curves.items() if name != "vision")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model", "short.yaml"]
 
+    assert json.loads(in_two_processes(*command[1:], *arguments))["moves"] == 25
+    shared = PlannerModel.load(tmp_path / "model").card.curves["hand"]
+    assert len(shared) == pytest.approx(28000 * 0.03 * (25 / AMPLE_MOVES) ** 0.5 / 2, abs=1) and shared[-1] < shared[0]
+
+
+def in_two_processes(*arguments):
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr", "127.0.0.1"]
-    done = subprocess.run(
-        [*torchrun, "--nproc-per-node", "2", *command[1:], *arguments], capture_output=True, timeout=200
-    )
-    assert json.loads(done.stdout)["moves"] == 25, done.stderr
-    for name, shared in PlannerModel.load(tmp_path / "model").card.curves.items():
-        assert len(shared) < len(card.curves[name]) or len(shared) == 50, "two processes share the steps"
-        assert shared[-1] == pytest.approx(card.curves[name][-1], rel=0.6)
+    done = subprocess.run([*torchrun, "--nproc-per-node", "2", *arguments], capture_output=True, timeout=200)
+    assert not done.returncode, done.stderr
+    return done.stdout
+
+
+def test_two_processes_with_half_of_a_batch_each_get_the_gradient_that_one_gets_from_all():
+    script = """
+import torch
+from vwm_planner.learning.machines import Team
+
+torch.manual_seed(0)
+network, batch, team = torch.nn.Conv2d(3, 2, 3), torch.randn(8, 3, 5, 5), Team()
+weights = list(network.parameters())
+alone = torch.autograd.grad(network(batch).square().mean(), weights)
+with team.joined():
+    network(batch[team.rank :: team.size]).square().mean().backward()
+    team.average_gradients(weights)
+print(int(all(torch.allclose(w.grad, g, atol=1e-6) for w, g in zip(weights, alone))), end="")
+"""
+    assert in_two_processes("--no-python", sys.executable, "-c", script) == b"11"
