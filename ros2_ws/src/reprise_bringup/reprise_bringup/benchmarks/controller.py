@@ -31,27 +31,31 @@ Step = Callable[[np.ndarray, np.ndarray, int], np.ndarray]
 """A position, a target and the vehicle, to a command."""
 
 
-def bench_controller(arm_model: Path | None, seed: int) -> dict[str, Any]:
+def bench_controller(arm_model: Path | None, seed: int, compiled: bool) -> dict[str, Any]:
     model, targets = train(TrainingSettings(), seed, labelled=True), any_targets(seed, TARGETS)
-    controller, twin = Controller(model), TorchModel(model.dynamics, model.card.context)
+    controller, twins = Controller(model), {"torch": TorchModel(model.dynamics, model.card.context)}
+    if compiled:
+        twins["torch_compiled"] = TorchModel(model.dynamics, model.card.context, compiled=True)
     ours = _fly(lambda position, target, _: controller.step(position, target), targets)
-    mppi = _fly(_mppi(twin, seed), targets)
+    mppi = _fly(_mppi(twins["torch"], seed), targets)
 
-    times, gaps, ticks = [], [], iter(range(1, 1 + TARGETS * TICKS))
+    times, gaps, ticks = {name: list[float]() for name in twins}, list[float](), iter(range(1, 1 + TARGETS * TICKS))
 
     def beside_torch(position: np.ndarray, target: np.ndarray, _: int) -> np.ndarray:
-        if next(ticks) % TORCH_EVERY:
-            return controller.step(position, target)
-        started, expected = perf_counter(), torch_step(twin, controller, position, target)
-        times.append(perf_counter() - started)
-        gaps.append(np.abs((command := controller.step(position, target)) - expected).max())
+        expected = []
+        for name, twin in twins.items() if next(ticks) % TORCH_EVERY == 0 else ():
+            started = perf_counter()
+            expected.append(torch_step(twin, controller, position, target))
+            times[name].append(perf_counter() - started)
+        command = controller.step(position, target)
+        gaps.extend(np.abs(command - theirs).max() for theirs in expected)
         return command
 
     controller.reset()
     _fly(beside_torch, targets)
     return {
         "ours_ms": ours.pop("ms"),
-        "baselines_ms": {"torch": 1000 * median(times), "mppi": mppi.pop("ms")},
+        "baselines_ms": {name: 1000 * median(spent) for name, spent in times.items()} | {"mppi": mppi.pop("ms")},
         "distances": {"ours": ours, "mppi": mppi},
         "median_difference_from_torch": float(median(gaps)),
         "arm_tick_ms": _time_arm(ControllerModel.load(arm_model or SHIPPED), seed),

@@ -3,6 +3,7 @@
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from shutil import which
 from typing import Annotated
 
 from typer import Argument, Option
@@ -152,6 +153,7 @@ def bench(
     seed: Seed = 0,
     planner: PlannerFile = None,
     controller: ControllerFile = None,
+    compiled: Annotated[bool, Option("--compile", help="For controller: add torch.compile, which needs g++.")] = False,
     photos: Annotated[
         Path | None, Option(help="For percepts: a folder of photos, in place of a rendered corridor.")
     ] = None,
@@ -163,6 +165,8 @@ def bench(
     overrides = options.models(planner, controller)
     if name in (None, "controller") and not find_spec("pytorch_mppi"):
         raise BadInput("this benchmark compares with pytorch-mppi. Install it: pip install pytorch-mppi")
+    if compiled and not which("g++"):
+        raise BadInput("torch.compile needs g++. Install it, or leave out --compile.")
 
     import cv2
     import torch
@@ -174,7 +178,7 @@ def bench(
     if name in (None, "controller"):
         from reprise_bringup.benchmarks.controller import bench_controller
 
-        results["controller"] = bench_controller(controller, seed)
+        results["controller"] = bench_controller(controller, seed, compiled)
         if find_spec("rclpy"):
             from reprise_bringup.benchmarks.latency import bench_latency
 
