@@ -27,7 +27,7 @@ FPS = 5
 EMPTY = 0.1
 """Fingers that close to this share of their stroke hold nothing."""
 ASKEW = 0.15
-"""By this share a grasp may be wider or narrower than when the block was handed over."""
+"""By this share a grasp may be wider or narrower than that of the first block."""
 CROSSWISE, CROSSWISE_FROM = 0.3, radians(30)
 """Fingers centre a block one way only. So of the grasps that are twisted this far, some take its other faces."""
 
@@ -38,22 +38,23 @@ class SelfTeacher:
         self.client, self.arm, self.blocks, self.camera, self.rng = client, arm, blocks, camera, rng
         script.check_reach(arm, shuffling.MARGIN)
         self.layout = self._spots()
-        self.places, self.widths = places(blocks, self.layout), dict[str, float]()
+        self.places, self.width = places(blocks, self.layout), 0.0
         self.opened, self.closed = arm.upper[-1], arm.lower[-1]
 
     def receive_blocks(self, ask: Callable[[str], object]) -> None:
         """The open fingers wait on the table for each block, and then centre it both ways."""
         self._follow(self.arm.rest[None, :-1], self.opened)
-        for number, (name, place) in enumerate(self.places.items(), 1):
+        for number, place in enumerate(self.places.values(), 1):
             hand = Hand.holding(place.centre, place.yaw, pi / 2)
             across = _crosswise(hand)
             reach, turn, back = script.legs(self.arm, across, hand)
             self._follow(reach, self.opened)
             ask(f"Stand block {number} of {len(self.places)} on the table between the fingers. Take your hand away")
-            self._close(name)
+            self._close(any_width=True)
             self._grip(self.opened)
             self._follow(turn, self.opened)
-            self.widths[name] = self._close(name)
+            width = self._close(any_width=number == 1)
+            self.width = self.width or width
             self._grip(self.opened)
             self._follow(back, self.opened)
 
@@ -74,9 +75,9 @@ class SelfTeacher:
             grasp = _crosswise(grasp)
         reach, carry, back = script.legs(self.arm, grasp, release)
         self._follow(reach, self.opened)
-        self._close(name)
+        self._close()
         self._follow(carry, self.closed)
-        self._check_grasp(name)
+        self._check_grasp()
         self._grip(self.opened)
         self._follow(back, self.opened)
         self.layout, self.places[name] = layout, place
@@ -104,11 +105,11 @@ class SelfTeacher:
         if (status := self.client.follow(Trajectory.from_ticks(self.arm.joints, rows))).state != "done":
             raise StackError(f"the controller {status.state} a move: {status.reason}")
 
-    def _close(self, name: str) -> float:
+    def _close(self, any_width: bool = False) -> float:
         self._grip(self.closed)
-        return self._check_grasp(name)
+        return self._check_grasp(any_width)
 
-    def _check_grasp(self, name: str) -> float:
+    def _check_grasp(self, any_width: bool = False) -> float:
         """Its width, once the fingers are still."""
         last, width = np.inf, self._opening()
         while abs(width - last) > self.opened / 100:
@@ -118,8 +119,8 @@ class SelfTeacher:
             fault = "a grasp came up empty"
         elif width > HOLDING * self.opened:
             fault = "the fingers did not close, or the block is too wide for them"
-        elif abs(width / self.widths.get(name, width) - 1) > ASKEW:
-            fault = "a block is not where it was put"
+        elif not any_width and abs(width / self.width - 1) > ASKEW:
+            fault = "a block is askew, or of another size than the first"
         else:
             return width
         self.client.stop()
