@@ -12,23 +12,20 @@ else
 EXTRAS := dev,ros
 endif
 
-.PHONY: demo test test-real-time test-lockstep test-units lint models
+.PHONY: demo test test-system test-units lint models
 
 demo: .venv/installed
 	$(BIN)/reprise demo
 
-# The tests in real time mostly wait on the clock, so the rest run beside them, and give way to them.
+# The system tests mostly wait on the real clock, so the rest runs beside them.
 test: .venv/installed
-	$(MAKE) --jobs --output-sync --keep-going test-real-time test-lockstep test-units
+	$(MAKE) --jobs --output-sync --keep-going test-system test-units
 
-test-real-time: .venv/installed
-	$(PYTEST) tests/system --ignore tests/system/test_demo.py
-
-test-lockstep: .venv/installed
-	nice -n 5 $(PYTEST) tests/system/test_demo.py
+test-system: .venv/installed
+	$(PYTEST) tests/system
 
 test-units: lint
-	nice -n 5 $(PYTEST) tests --ignore tests/system
+	$(PYTEST) tests --ignore tests/system
 
 lint: .venv/installed
 	$(BIN)/ruff check .

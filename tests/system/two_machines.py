@@ -12,7 +12,7 @@ from reprise_bringup.evaluation.suites import Task
 from reprise_bringup.evaluation.trials import Rig
 from reprise_bringup.network import Network
 from reprise_bringup.nodes import read_nodes
-from reprise_bringup.stack import Stack
+from reprise_bringup.stack import STARTUP, Stack
 from reprise_io.workers import die_with_parent
 from torobo_bridge.arm import Arm
 from torobo_bridge.sim.camera import View
@@ -50,6 +50,7 @@ with (
     Client(network, stand_in.check, stack.check) as client,
 ):
     rig = Rig(client, stack, Arm(), View())
+    client.connect(STARTUP)
     rig.lay(task)
     client.show(goal_photo(task, View()))
     client.wait(lambda: rig.ask(None, 1).truth.blocks["c"].centre[2] > 0.08, "the block to rise", 30)

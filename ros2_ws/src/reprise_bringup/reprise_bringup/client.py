@@ -28,6 +28,8 @@ from torobo_bridge.arm import Arm
 
 SILENCE = 10
 """Seconds without a word, after which a node is given up."""
+DISCOVERY = 3.5
+"""Seconds in which every node is found. One that misses a newcomer's first announcements hears another in 3 s."""
 WIDEST_GOAL = 1280
 """More pixels would only slow the message down."""
 LAST_WORDS = ("reached", "failed", "idle")

@@ -10,7 +10,7 @@ import numpy as np
 import psutil
 from sensor_msgs.msg import JointState
 
-from reprise_bringup.client import Client
+from reprise_bringup.client import DISCOVERY, Client
 from reprise_bringup.errors import StackError
 from reprise_bringup.network import FIRST_PORT, MIDDLEWARE, PORTS_A_DOMAIN, Network, addresses
 from reprise_bringup.nodes import Sections, read_arm, read_nodes
@@ -25,7 +25,6 @@ from torobo_bridge.arm import Arm
 from torobo_bridge.hardware.driver import Driver
 from torobo_bridge.hardware.grippers import interface
 
-DISCOVERY = 3
 """Seconds that a driver is given to be found."""
 SLOWEST_RATE = 45
 
@@ -64,7 +63,8 @@ def examine(sections: Sections, network: Network, middleware: str | None) -> Ite
             yield Finding("network", False, f"nothing publishes {topic} on domain {network.domain}: {causes}")
 
         try:
-            if not client.node.count_publishers(client.node.resolve_topic_name(topics.CAMERA)):
+            client.spin(DISCOVERY, lambda: client.node.count_publishers(topics.CAMERA))
+            if not client.node.count_publishers(topics.CAMERA):
                 stack = running.enter_context(Stack(read_nodes("real", sections, only=["camera"]), network))
                 client.watches.append(stack.check)
                 client.connect(STARTUP, ["camera"])

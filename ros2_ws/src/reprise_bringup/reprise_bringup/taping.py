@@ -15,7 +15,7 @@ from rich.live import Live
 from rich.text import Text
 from sensor_msgs.msg import JointState
 
-from reprise_bringup.client import SILENCE, Client
+from reprise_bringup.client import DISCOVERY, SILENCE, Client
 from reprise_bringup.errors import StackError
 from reprise_io import topics
 from reprise_io.bag_writer import STACK_TOPICS
@@ -26,25 +26,27 @@ from reprise_io.sources import Lacking, Sources, choose_camera, is_reading, name
 from reprise_io.storage.records import JOINT_STATE, PICTURES
 
 KEYS = "s start, k keep, r redo, {}q keep and quit"
-DISCOVERY = 1.0
-"""Seconds for which no new topic must have appeared, before one is chosen among them."""
 
 
 def find_topics(client: Client, sources: Sources) -> dict[str, str]:
     """A stack's own topics, or else those of the drivers in the client's namespace. With the type of each."""
     node, where, began = client.node, f"ROS domain {client.network.domain}", time.monotonic()
-    told, found = bool(sources.image_topic or sources.joint_topics), dict[str, str]()
-    while True:
-        client.spin(DISCOVERY, lambda: not told and all(map(node.count_publishers, STACK_TOPICS)))
-        if not told and node.count_publishers(topics.JOINT_STATES) and node.count_publishers(topics.CAMERA):
-            return STACK_TOPICS
-        before, found = found, _published(client, anywhere=told)
-        if found == before or time.monotonic() > began + SILENCE:
-            try:
-                return _choose(found, sources, where)
-            except Lacking as error:
-                if time.monotonic() > began + SILENCE:
-                    raise StackError(f"{error} Start its driver, or run `reprise doctor`") from None
+    told = bool(sources.image_topic or sources.joint_topics)
+
+    def has_stack() -> bool:
+        return not told and all(map(node.count_publishers, (topics.JOINT_STATES, topics.CAMERA)))
+
+    client.spin(DISCOVERY, has_stack)
+    if not told and node.count_publishers(topics.JOINT_STATES):  # Its camera node may still be starting.
+        client.spin(SILENCE, has_stack)
+    while not has_stack():
+        try:
+            return _choose(_published(client, anywhere=told), sources, where)
+        except Lacking as error:
+            if time.monotonic() > began + SILENCE:
+                raise StackError(f"{error} Start its driver, or run `reprise doctor`") from None
+        client.spin(1)
+    return STACK_TOPICS
 
 
 def _published(client: Client, anywhere: bool) -> dict[str, str]:

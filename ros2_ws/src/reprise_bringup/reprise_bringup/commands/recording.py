@@ -124,9 +124,9 @@ def record(
     options.make_folder(out)
     check_version(out)
     with options.client(namespace, interface) as client:
-        kinds = find_topics(client, Sources(image_topic=image_topic, joint_topics=tuple(joint_topic or ())))
         if teach:
             client.teach()
+        kinds = find_topics(client, Sources(image_topic=image_topic, joint_topics=tuple(joint_topic or ())))
         with recording(client.node, out, kinds, fps) as recorder, suppress(KeyboardInterrupt):
             client.watches.append(recorder.check)
             tape(client, recorder, teach, seconds)

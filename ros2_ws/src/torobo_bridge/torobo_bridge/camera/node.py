@@ -27,6 +27,7 @@ class CameraNode(ros.ConfiguredNode[CameraSettings]):
         super().__init__("camera", CameraSettings)
         self.frames = self.create_publisher(Image, topics.CAMERA, ros.LATEST)
         self.status = ros.StatusPublisher(self, topics.CAMERA_STATUS, "blind")
+        self.status.set("blind", reason=f"no frame comes from {self.settings.label}")
         self.offset = time.time_ns() - time.monotonic_ns()
         """From the steady clock to the arm's."""
         self.last: Rgb | None = None

@@ -40,6 +40,7 @@ class StageNode(ros.ConfiguredNode[S]):
         if self.settings.gui and not os.environ.get("DISPLAY"):
             raise BadInput("there is no display for PyBullet's window. Set DISPLAY, or leave out --gui.")
         self.world = World(Arm(self.settings.arm), self.settings.gui)
+        Camera(self.settings.view).photo(self.world.solids())  # Compile the renderer before any node speaks.
         self.owed = 0
         self.request: Request | None = None
         self.replied: int | None = None
@@ -53,7 +54,6 @@ class StageNode(ros.ConfiguredNode[S]):
         self.shutter = Shutter(self.create_publisher(Image, camera_topic, ros.LATEST), self.settings.view)
         scene = read_scenes(Path(self.settings.scenes))[0] if self.settings.scenes else THREE_HIGH
         self.lay(Setup(blocks=scene.blocks, layout=scene.start, view=self.settings.view))
-        self.shutter.camera.photo(self.world.solids())  # Load the compiled renderer before the first tick.
 
     @property
     def peaks(self) -> dict[str, float]:
