@@ -25,7 +25,6 @@ from torobo_bridge.arm import Arm
 from torobo_bridge.hardware.driver import Driver
 from torobo_bridge.hardware.grippers import interface
 
-"""Seconds that a driver is given to be found."""
 SLOWEST_RATE = 45
 
 
