@@ -4,7 +4,7 @@ import os
 import tempfile
 import time
 from collections.abc import Callable, Iterable
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -13,7 +13,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import Image, JointState
 from std_srvs.srv import SetBool, Trigger
 from trajectory_msgs.msg import JointTrajectory
 
@@ -24,7 +24,9 @@ from reprise_io.errors import BadInput
 from reprise_io.images import Rgb, decode, no_wider_than
 from reprise_io.status import STEP, Status
 from reprise_io.trajectory import Trajectory
-from torobo_bridge.arm import Arm
+
+if TYPE_CHECKING:
+    from torobo_bridge.arm import Arm
 
 SILENCE = 10
 """Seconds without a word, after which a node is given up."""
@@ -48,6 +50,10 @@ T = TypeVar("T")
 def speaker(process: str) -> str:
     """The node whose status shows that a process is running."""
     return "bridge" if process == "sim" else process
+
+
+def _is_at_a_stop(bridge: Status) -> bool:
+    return bridge.state == "stopped" and bridge.details["idle"] == "True"
 
 
 class Client:
@@ -133,6 +139,10 @@ class Client:
             raise StackError(camera.reason)
         return decode(frame)
 
+    def opening(self) -> float:
+        """The gripper's, now."""
+        return float(self.receive(JointState, topics.JOINT_STATES).position[-1])
+
     def show(self, goal: Rgb, step: bool = False) -> int:
         """Give the planner a goal, and return its stamp. With `step`, each move waits for `approve`."""
         message = ros.image_message(no_wider_than(goal, WIDEST_GOAL), stamp := time.time_ns())
@@ -186,19 +196,19 @@ class Client:
         """Brake, and keep the arm stopped until it is enabled. Returns the bridge's status once it is at rest."""
         self._call(topics.STOP, Trigger.Request())
         self.connect(nodes=["bridge"])
-        return self._bridge(lambda now: now.state == "stopped" and now.details["idle"] == "True")
+        return self._bridge(_is_at_a_stop)
 
     def teach(self) -> None:
         """Stop the arm, so that it may be guided by hand, and let `grip` work the fingers until `stop` or `enable`."""
         self.connect(nodes=["bridge"])
         self._call(topics.TEACH, Trigger.Request())
-        self._bridge(lambda now: now.state == "stopped" and now.details["idle"] == "True")
+        self._bridge(_is_at_a_stop)
 
     def grip(self, closed: bool) -> bool:
         """Returns whether the bridge lets it."""
         return bool(self._call(topics.GRIP, SetBool.Request(data=closed)).success)
 
-    def require_arm(self, arm: Arm) -> None:
+    def require_arm(self, arm: "Arm") -> None:
         """Whoever works out joint angles must have the arm and the table that the bridge has."""
         if self.statuses["bridge"].details["arm"] != arm.fingerprint:
             raise BadInput("the running stack has another URDF, tool, table or rest pose. Give its --config here too.")

@@ -18,7 +18,7 @@ from reprise_bringup.stack import STARTUP, Stack
 from reprise_controller import ControllerModel
 from reprise_io import ros, topics
 from reprise_io.errors import BadInput
-from reprise_io.gestures import NEAR_REST
+from reprise_io.gestures import AT_REST, NEAR_REST
 from reprise_io.images import Rgb
 from reprise_io.settings import validated
 from torobo_bridge.arm import Arm
@@ -126,7 +126,7 @@ def _check_planner(path: str | None, arm: Arm, angles: np.ndarray | None, frame:
             if model.has_drifted(frame):
                 raise Unreachable("the picture has drifted from the view that the model was trained on")
         except Unreachable as error:
-            away = angles is not None and np.abs(angles - arm.rest[:-1]).max() > NEAR_REST
+            away = angles is not None and np.abs(angles - arm.rest[:-1]).max() > AT_REST
             remedy = "The arm may be in the way: run `reprise rest`" if away else "Put the camera back, or train again"
             yield Finding("view", False, f"{str(error).replace('the goal photo', 'the picture').rstrip('.')}. {remedy}")
         else:

@@ -10,6 +10,7 @@ from sensor_msgs.msg import JointState
 
 from reprise_bringup.client import Client
 from reprise_io import ros, topics
+from reprise_io.episodes import LONGEST_GAP
 from reprise_io.errors import BadInput
 from reprise_io.gestures import STILL, Gestures
 from reprise_io.joint_logs import JointLog
@@ -21,9 +22,8 @@ from torobo_bridge.arm import Arm
 PIECE = 500
 """Ticks. A long message would hold the controller up, so a motion is cut where it is slowest, after one or two."""
 LONGEST = 4 * 3600 * SECOND
-LONGEST_GAP = SECOND // 5
 LEAP = 0.1
-"""The most that a joint may have moved during a longer gap, in rad."""
+"""The most that a joint may have moved during a gap, in rad."""
 
 
 def recorded_motion(log: JointLog, arm: Arm) -> tuple[np.ndarray, np.ndarray]:

@@ -6,11 +6,9 @@ from math import copysign, pi, radians
 
 import numpy as np
 from numpy.random import Generator
-from sensor_msgs.msg import JointState
 
 from reprise_bringup.client import Client
 from reprise_bringup.errors import StackError
-from reprise_io import topics
 from reprise_io.errors import BadInput
 from reprise_io.gestures import HOLDING
 from reprise_io.recording.recorder import Recorder
@@ -111,10 +109,10 @@ class SelfTeacher:
 
     def _check_grasp(self, any_width: bool = False) -> float:
         """Its width, once the fingers are still."""
-        last, width = np.inf, self._opening()
+        last, width = np.inf, self.client.opening()
         while abs(width - last) > self.opened / 100:
             self.client.spin(0.06)
-            last, width = width, self._opening()
+            last, width = width, self.client.opening()
         if width < EMPTY * self.opened:
             fault = "a grasp came up empty"
         elif width > HOLDING * self.opened:
@@ -125,9 +123,6 @@ class SelfTeacher:
             return width
         self.client.stop()
         raise StackError(f"{fault}, so the arm has stopped. Clear the table, and run this again to add more moves")
-
-    def _opening(self) -> float:
-        return float(self.client.receive(JointState, topics.JOINT_STATES).position[-1])
 
 
 def _crosswise(hand: Hand) -> Hand:

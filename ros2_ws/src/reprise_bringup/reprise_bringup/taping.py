@@ -13,7 +13,6 @@ from pathlib import Path
 
 from rich.live import Live
 from rich.text import Text
-from sensor_msgs.msg import JointState
 
 from reprise_bringup.client import DISCOVERY, SILENCE, Client
 from reprise_bringup.errors import StackError
@@ -99,7 +98,7 @@ def tape(client: Client, recorder: Recorder, teach: bool, seconds: float | None)
 
 def _is_closed(client: Client) -> bool:
     opened = float(client.statuses["bridge"].details["opened"])
-    return bool(client.receive(JointState, topics.JOINT_STATES).position[-1] < HOLDING * opened)
+    return client.opening() < HOLDING * opened
 
 
 def _grip(client: Client, closed: bool) -> bool:

@@ -1,6 +1,6 @@
 """An arm as its URDF and its settings describe it: limits and kinematics."""
 
-from functools import reduce
+from functools import cached_property, reduce
 from hashlib import sha256
 from itertools import accumulate
 from pathlib import Path
@@ -102,7 +102,7 @@ class Arm:
                 self._tool = np.eye(4)
         self._terms = np.array(terms).swapaxes(0, 1)[:, :, None]
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
         """It differs between arms on which the same angles would put the fingers elsewhere."""
         figures = [*self.rest, *self.tool_poses(self.rest[None] + 0.1).ravel(), self.settings.fingertips]

@@ -16,7 +16,7 @@ from reprise_io.progress import progress_bars
 from reprise_io.settings import Settings
 from reprise_io.workers import in_parallel
 from visual_attention.percepts import Blob, Segmenter, Windows, blobs, cluster, describe
-from visual_attention.percepts.texture import SIDE, STRIDE, grid
+from visual_attention.percepts.texture import MIDDLES, grid
 from visual_attention.working_memory import EMPTY, Held, WorkingMemory
 
 CAMERA = Camera(360, 240, bottom_half=True)
@@ -50,11 +50,8 @@ class Eyes:
 
     def __init__(self, pictures: int, rng: Generator) -> None:
         shots = [CAMERA.shoot(any_pose(rng), rng) for _ in range(pictures)]
-        windows, middles = (
-            Windows.joined([describe(shot.image) for shot in shots]),
-            slice(SIDE // 2, -(SIDE // 2), STRIDE),
-        )
-        truth = np.concatenate([shot.materials[middles, middles].ravel() for shot in shots])
+        windows = Windows.joined([describe(shot.image) for shot in shots])
+        truth = np.concatenate([shot.materials[MIDDLES, MIDDLES].ravel() for shot in shots])
         labels = dict(zip(KINDS, (cluster(windows, rng, fewest=50), truth.astype(int)), strict=True))
         self.segmenters = {kind: Segmenter(windows, labels[kind], rng) for kind in KINDS}
         self.materials = {

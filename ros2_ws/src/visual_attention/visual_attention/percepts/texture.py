@@ -8,6 +8,8 @@ from scipy import fft
 
 SIDE, STRIDE = 15, 10
 """Of the windows, in pixels."""
+MIDDLES = slice(SIDE // 2, -(SIDE // 2), STRIDE)
+"""The rows, or columns, of their middle pixels."""
 FREQUENCIES = 0.25 * 2 ** (-np.arange(5) / 2)
 """Cycles a pixel."""
 ORIENTATIONS = np.pi * np.arange(8) / 8
@@ -34,9 +36,8 @@ def energies(grey: np.ndarray) -> np.ndarray:
         responses = fft.ifft2(spectrum[rows, columns] * gains, norm="forward", overwrite_x=True)
         measures.append(down @ np.abs(responses) @ across)
     roughness = cv2.blur(np.abs(cv2.Laplacian(grey, cv2.CV_32F)), (SIDE, SIDE))
-    inside = slice(SIDE // 2, -(SIDE // 2), STRIDE)
     return np.ascontiguousarray(
-        np.concatenate([*measures, roughness[None, inside, inside] / 4]).reshape(MEASURES, -1).T
+        np.concatenate([*measures, roughness[None, MIDDLES, MIDDLES] / 4]).reshape(MEASURES, -1).T
     )
 
 
