@@ -5,7 +5,7 @@ from torobo_bridge.arm import Arm
 from torobo_bridge.sim import script
 from torobo_bridge.sim.camera import Camera, View
 from torobo_bridge.sim.disturbances import standing
-from torobo_bridge.sim.scene import THREE_HIGH, Stack, places
+from torobo_bridge.sim.scene import THREE_HIGH, Stack, places, rgb
 from torobo_bridge.sim.script import Hand
 from torobo_bridge.sim.world import World
 
@@ -41,7 +41,8 @@ def test_the_camera_sees_each_block_in_its_colour_and_on_its_side():
     photo = Camera(View()).photo(world.solids()) / 255
     hue = photo / np.linalg.norm(photo, axis=2, keepdims=True)
     columns = [
-        np.nonzero(hue @ block.rgb > 0.999 * np.linalg.norm(block.rgb))[1] for block in THREE_HIGH.blocks.values()
+        np.nonzero(hue @ rgb(block.colour) > 0.999 * np.linalg.norm(rgb(block.colour)))[1]
+        for block in THREE_HIGH.blocks.values()
     ]
     assert all(300 < len(pixels) < 800 for pixels in columns)
     assert [pixels.mean() for pixels in columns] == pytest.approx([160 + 400 * y for y in (0.12, -0.02, -0.14)], abs=4)

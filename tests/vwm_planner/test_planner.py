@@ -7,7 +7,7 @@ from reprise_bringup.evaluation.photos import goal_photo, start_photo, studio
 from reprise_bringup.evaluation.suites import Task
 from reprise_io.trajectory import PERIOD
 from torobo_bridge.sim.camera import Camera, View
-from torobo_bridge.sim.scene import THREE_HIGH, Block, Scene, Stack
+from torobo_bridge.sim.scene import THREE_HIGH, Block, Scene, Stack, rgb
 from vwm_planner import Planner, Unreachable, draw_plan
 from vwm_planner.retreat import retreat
 
@@ -148,7 +148,7 @@ def test_vwm_2_carries_a_colour_that_training_never_showed(model):
     step = planned(model).steps[0]
     x, y = step.place[0].round().long()
     colour = torch.tensor(model.retina.picture(step.after[0, :, y : y + 1, x : x + 1])).flatten().float()
-    assert torch.cosine_similarity(colour, torch.tensor(THREE_HIGH.blocks["c"].rgb), 0) > 0.99
+    assert torch.cosine_similarity(colour, torch.tensor(rgb(THREE_HIGH.blocks["c"].colour)), 0) > 0.99
 
 
 def test_a_cut_move_is_retraced_until_the_release_and_finished_after_it(model):

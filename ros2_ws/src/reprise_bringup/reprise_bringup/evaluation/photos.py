@@ -25,13 +25,13 @@ def _studio(arm: ArmSettings) -> World:
 
 
 def start_photo(task: Task, view: View, arm: ArmSettings | None = None) -> Rgb:
-    studio(arm).reset(task.scene.blocks, task.scene.start)
+    studio(arm).reset(task.scene.blocks, task.scene.start, task.scene.start_clutter)
     return Camera(view).photo(studio(arm).solids(), np.random.default_rng([task.seed, 1]))
 
 
 def goal_photo(task: Task, view: View, arm: ArmSettings | None = None) -> Rgb:
     rng = np.random.default_rng(task.seed)
-    studio(arm).reset(task.scene.blocks, task.scene.goal)
+    studio(arm).reset(task.scene.blocks, task.scene.goal, task.scene.goal_clutter)
     solids = studio(arm).solids()
     if task.photo == "elsewhere":
         turn = {"azimuth": view.azimuth + rng.choice([-1, 1]) * rng.uniform(10, 30), "elevation": rng.uniform(25, 65)}
@@ -47,6 +47,6 @@ def goal_photo(task: Task, view: View, arm: ArmSettings | None = None) -> Rgb:
 
 
 def end_photo(task: Task, truth: Snapshot, view: View, arm: ArmSettings | None = None) -> Rgb:
-    studio(arm).reset(task.scene.blocks, task.scene.start)
+    studio(arm).reset(task.scene.blocks, task.scene.start, task.scene.start_clutter)
     studio(arm).restore(truth)
     return Camera(view).photo(studio(arm).solids())

@@ -52,7 +52,7 @@ def write_report(folder: Path, trial: Trial, diary: Diary) -> Path:
 def _animation(trial: Trial) -> bytes:
     """The run as a spectator would see it, with the goal photo in a corner."""
     camera, frames, film = Camera(SPECTATOR), [], trial.end.film
-    studio().reset(trial.task.scene.blocks, trial.task.scene.start)
+    studio().reset(trial.task.scene.blocks, trial.task.scene.start, trial.task.scene.start_clutter)
     inset = Image.fromarray(trial.goal).reduce(2)
     for snapshot in film[:: 1 + len(film) // MOST_FRAMES]:
         studio().restore(snapshot)

@@ -13,6 +13,7 @@ from reprise_bringup.evaluation.judge import fewest_moves
 from reprise_io.errors import BadInput
 from torobo_bridge.sim import layouts
 from torobo_bridge.sim.camera import Camera, View
+from torobo_bridge.sim.clutter import some_clutter
 from torobo_bridge.sim.protocol import Disturbance
 from torobo_bridge.sim.scene import Block, Scene
 
@@ -110,6 +111,13 @@ def disturbed(kind: Literal["moved", "toppled", "missed"]) -> Draw:
     return draw
 
 
+def cluttered(rng: Generator, size: float) -> Task:
+    """The table and the goal photo each have their own clutter."""
+    scene = tower3(rng, size).scene
+    start, goal = (some_clutter(rng, layouts.UNSEEN.hues, scene.start) for _ in range(2))
+    return Task(scene.model_copy(update={"start_clutter": start, "goal_clutter": goal}))
+
+
 def one_block_short(rng: Generator, size: float) -> Task:
     """One block of the goal is not on the table: it is absent, or one of another colour is there instead."""
     scene = _tower(rng, _blocks(rng, 4, size)).scene
@@ -139,6 +147,7 @@ SUITES: dict[str, tuple[Draw, ...]] = {
     "rearrange": (two_towers, moved_base, unstacking),
     "shapes": (shapes,),
     "disturbed": (disturbed("moved"), disturbed("toppled"), disturbed("missed")),
+    "clutter": (cluttered,),
     "impossible": (one_block_short, another_table, one_block_short, other_blocks),
 }
 """The kinds of task in each suite, which take turns."""
@@ -155,7 +164,8 @@ def draw_tasks(suite: str, trials: int, seed: int, view: View, size: float) -> l
             with suppress(layouts.TableFull):
                 task = draw(rng, size)
                 scene = task.scene.model_copy(update={"name": f"{suite}-{seed}-{trial}"})
-                if all(camera.shares_seen(scene.blocks, side).min() > LEAST_SEEN for side in (scene.start, scene.goal)):
+                sides = (scene.start, scene.start_clutter), (scene.goal, scene.goal_clutter)
+                if all(camera.shares_seen(scene.blocks, *side).min() > LEAST_SEEN for side in sides):
                     break
         tasks.append(replace(task, scene=scene, seed=int(rng.integers(2**31))))
     return tasks

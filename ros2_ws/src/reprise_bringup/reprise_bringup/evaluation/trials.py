@@ -113,6 +113,7 @@ class Rig:
         setup = Setup(
             blocks=task.scene.blocks,
             layout=task.scene.start,
+            clutter=task.scene.start_clutter,
             view=self.view,
             seed=task.seed,
             disturbance=task.disturbance,

@@ -9,7 +9,8 @@ from scipy.spatial.transform import Rotation
 from reprise_io.images import Rgb
 from reprise_io.settings import Settings
 from torobo_bridge.sim import raycast
-from torobo_bridge.sim.scene import Block, Layout, places
+from torobo_bridge.sim.clutter import clutter_solids
+from torobo_bridge.sim.scene import Block, Layout, Mess, places, rgb
 
 TABLE_CENTRE, TABLE_HALF = (0.42, 0, -0.02), (0.26, 0.38, 0.02)
 NOISE = 4 / 255
@@ -35,7 +36,7 @@ class View(Settings):
 def block_solid(block: Block, centre: tuple[float, ...], rotation: np.ndarray) -> tuple:
     """One row of a `raycast.SOLID` array."""
     texture = raycast.TEXTURES.index(block.texture)
-    return centre, rotation, block.half_extents, block.shape == "cylinder", block.rgb, texture
+    return centre, rotation, block.half_extents, block.shape == "cylinder", rgb(block.colour), texture
 
 
 class Camera:
@@ -61,18 +62,19 @@ class Camera:
 
     def photo(self, solids: np.ndarray, rng: np.random.Generator | None = None) -> Rgb:
         """The table with `solids` on it. Without `rng` the sensor is perfect."""
-        image = raycast.render(np.append(self._table, solids), self._eye, self._rays, self._realistic)
+        image = raycast.render(*raycast.sifted(np.append(self._table, solids)), self._eye, self._rays, self._realistic)
         if rng:
             if self._realistic:
                 image *= rng.uniform(0.85, 1.15) * rng.uniform(0.94, 1.06, 3)
             image += NOISE * rng.standard_normal(image.shape, np.float32)
         return (255 * image + 0.5).clip(0, 255).astype(np.uint8)
 
-    def shares_seen(self, blocks: dict[str, Block], layout: Layout) -> np.ndarray:
-        """For each block of a layout, the share of its outline that the others leave in sight."""
+    def shares_seen(self, blocks: dict[str, Block], layout: Layout, clutter: Mess = ()) -> np.ndarray:
+        """For each block of a layout, the share of its outline that the others and the clutter leave in sight."""
         solids = [
             block_solid(blocks[name], place.centre, Rotation.from_euler("z", place.yaw).as_matrix())
             for name, place in places(blocks, layout).items()
         ]
         coarse = np.ascontiguousarray(self._rays[::2, ::2])
-        return np.asarray(raycast.shares_seen(np.array(solids, raycast.SOLID), self._eye, coarse))
+        bodies, _ = raycast.sifted(np.append(np.array(solids, raycast.SOLID), clutter_solids(clutter)))
+        return np.asarray(raycast.shares_seen(bodies, self._eye, coarse)[: len(solids)])

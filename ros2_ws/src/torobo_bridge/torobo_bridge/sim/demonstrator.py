@@ -16,6 +16,7 @@ from torobo_bridge.arm import Arm, ArmSettings
 from torobo_bridge.safety import Safety
 from torobo_bridge.sim import layouts, script, shuffling
 from torobo_bridge.sim.camera import Camera, View
+from torobo_bridge.sim.clutter import some_clutter
 from torobo_bridge.sim.scene import CUBE, Block, Layout, places
 from torobo_bridge.sim.script import Hand
 from torobo_bridge.sim.world import World
@@ -24,9 +25,9 @@ ASTRAY = 0.02
 
 
 class Demonstrator:
-    def __init__(self, arm: ArmSettings, view: View, size: float | None) -> None:
+    def __init__(self, arm: ArmSettings, view: View, size: float | None, cluttered: bool = False) -> None:
         """It handles cubes of `size`; or, given none, the standard cube and in some episodes assorted shapes."""
-        self.size, self.assorted = size or CUBE, not size
+        self.size, self.assorted, self.cluttered = size or CUBE, not size, cluttered
         self.arm, self.camera = Arm(arm), Camera(view)
         self.world = World(self.arm)
 
@@ -46,7 +47,9 @@ class Demonstrator:
                 start = layouts.scatter(rng, blocks, rng.choice([0, 0.3, 0.6]), shuffling.MARGIN)
                 if shuffling.is_fine(blocks, start, self.camera):
                     episode = shuffling.shuffle(rng, blocks, start, moves, self.camera)
-                    self.world.reset(blocks, start)
+                    stacks = [*start, *(stack for _, layout in episode for stack in layout)]
+                    mess = some_clutter(rng, layouts.TRAINING.hues, stacks) if self.cluttered else ()
+                    self.world.reset(blocks, start, mess)
                     self._safety = Safety(self.arm, self.arm.rest)
                     return episode
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from reprise_io.settings import Settings
 from torobo_bridge.sim.camera import View
-from torobo_bridge.sim.scene import Block, Layout, Snapshot
+from torobo_bridge.sim.scene import Block, Layout, Mess, Snapshot
 
 
 class Disturbance(Settings):
@@ -15,6 +15,7 @@ class Disturbance(Settings):
 class Setup(Settings):
     blocks: dict[str, Block]
     layout: Layout
+    clutter: Mess = ()
     view: View = View()
     seed: int = 0
     disturbance: Disturbance | None = None

@@ -22,16 +22,22 @@ SOLID = np.dtype(
     ],
     align=True,
 )
-TEXTURES = (*get_args(Texture), "wood")
-PLAIN, STRIPES, RINGS, PATCHES, CHECKS, DOTS, MARBLE, WOOD = range(len(TEXTURES))
+TEXTURES = (*get_args(Texture), "wood", "sun", "stain")
+PLAIN, STRIPES, RINGS, PATCHES, CHECKS, DOTS, MARBLE, WOOD, SUN, STAIN = range(len(TEXTURES))
+"""The last two make a solid a mark: flat, and multiplying the colour of what it falls on by its own."""
 BACKDROP = (0.33, 0.35, 0.38)
 LIGHT = (0.42, 0.31, 0.853)
 AMBIENT, DIRECT = 0.55, 0.5
-BEVEL = 0.0008
+BEVEL, MARK_EDGE = 0.0008, 0.006
 SUBSAMPLES = 3
 
 Vector: TypeAlias = tuple[float, float, float]
 compiled = njit(cache=True, fastmath={"contract", "reassoc", "nsz", "arcp"}, nogil=True, error_model="numpy")
+
+
+def sifted(solids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The bodies, and the marks."""
+    return solids[solids["texture"] < SUN], solids[solids["texture"] >= SUN]
 
 
 @compiled
@@ -125,7 +131,20 @@ def _surface(solid: Any, p: Vector) -> tuple[Vector, bool]:
 
 
 @compiled
-def _colour(solids: np.ndarray, eye: Vector, ray: Vector, shadows: bool) -> Vector:
+def _strength(mark: Any, point: Vector) -> float:
+    """How much of a mark falls on a point. The sun slants in from above; a stain is only on the table."""
+    x, y, _ = _turned(mark, _along(_along(point, LIGHT, -point[2] / LIGHT[2]), mark.centre, -1.0))
+    if mark.texture == SUN:
+        inside = min(mark.half[0] - abs(x), mark.half[1] - abs(y))
+    else:
+        angle, phase = np.arctan2(y, x), 100 * mark.centre[0]
+        outline = 1 + 0.2 * np.sin(3 * angle + phase) + 0.12 * np.sin(5 * angle + 2 * phase)
+        inside = mark.half[1] * (outline - np.hypot(x / mark.half[0], y / mark.half[1])) * (abs(point[2]) < 1e-4)
+    return float(min(1.0, max(0.0, inside / MARK_EDGE)))
+
+
+@compiled
+def _colour(solids: np.ndarray, marks: np.ndarray, eye: Vector, ray: Vector, shadows: bool) -> Vector:
     ray = _along((0.0, 0.0, 0.0), ray, 1 / np.sqrt(_dot(ray, ray)))
     which, distance = _nearest(solids, eye, ray)
     if which < 0:
@@ -137,17 +156,21 @@ def _colour(solids: np.ndarray, eye: Vector, ray: Vector, shadows: bool) -> Vect
     if shadows and lit > 0 and _nearest(solids, point, LIGHT)[0] >= 0:
         lit *= 0.25
     shade = (AMBIENT + DIRECT * lit) * _pattern(solid.texture, *local) * (0.75 if on_edge else 1.0)
-    return _along((0.0, 0.0, 0.0), solid.colour, shade)
+    colour = _along((0.0, 0.0, 0.0), solid.colour, shade)
+    for mark in marks:
+        change = colour[0] * (mark.colour[0] - 1), colour[1] * (mark.colour[1] - 1), colour[2] * (mark.colour[2] - 1)
+        colour = _along(colour, change, _strength(mark, point))
+    return colour
 
 
 @compiled
-def render(solids: np.ndarray, eye: Vector, rays: np.ndarray, shadows: bool) -> np.ndarray:
+def render(solids: np.ndarray, marks: np.ndarray, eye: Vector, rays: np.ndarray, shadows: bool) -> np.ndarray:
     """A (height, width, 3) image in 0…1. `rays` is (height + 1, width + 1, 3), through the pixels' corners."""
     corners = np.empty_like(rays)
     for row in range(rays.shape[0]):
         for column in range(rays.shape[1]):
             ray = rays[row, column, 0], rays[row, column, 1], rays[row, column, 2]
-            corners[row, column] = _colour(solids, eye, ray, shadows)
+            corners[row, column] = _colour(solids, marks, eye, ray, shadows)
 
     image = np.empty((rays.shape[0] - 1, rays.shape[1] - 1, 3), np.float32)
     for row in range(image.shape[0]):
@@ -159,19 +182,21 @@ def render(solids: np.ndarray, eye: Vector, rays: np.ndarray, shadows: bool) -> 
                 image[row, column, k] = (a + b + c + d) / 4
                 contrast = max(contrast, max(a, b, c, d) - min(a, b, c, d))
             if contrast > 0.04:  # Only a pixel that an edge crosses is worth more rays.
-                image[row, column] = _pixel(solids, eye, rays, row, column, shadows)
+                image[row, column] = _pixel(solids, marks, eye, rays, row, column, shadows)
     return image
 
 
 @compiled
-def _pixel(solids: np.ndarray, eye: Vector, rays: np.ndarray, row: int, column: int, shadows: bool) -> Vector:
+def _pixel(
+    solids: np.ndarray, marks: np.ndarray, eye: Vector, rays: np.ndarray, row: int, column: int, shadows: bool
+) -> Vector:
     total, count = (0.0, 0.0, 0.0), SUBSAMPLES**2
     for sample in range(count):
         # A sheared grid: no two samples share a row or a column, so upright edges get every grey level.
         across, down = ((sample + 0.5) / count, (sample % SUBSAMPLES * SUBSAMPLES + sample // SUBSAMPLES + 0.5) / count)
         ray = _along((0.0, 0.0, 0.0), rays[row, column], 1 - across - down)
         ray = _along(_along(ray, rays[row, column + 1], across), rays[row + 1, column], down)
-        total = _along(total, _colour(solids, eye, ray, shadows), 1 / count)
+        total = _along(total, _colour(solids, marks, eye, ray, shadows), 1 / count)
     return total
 
 

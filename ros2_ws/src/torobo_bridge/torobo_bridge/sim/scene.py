@@ -7,7 +7,7 @@ from math import atan2, dist, hypot, radians
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from reprise_io.settings import Settings, read_settings
 
@@ -15,30 +15,33 @@ CUBE = 0.045
 REACH = (0.40, 0.52)
 SIDEWAYS = 0.27
 SPACING = 0.09
-MOST_BLOCKS = 8
+MOST_BLOCKS = MOST_CLUTTER = 8
 
 Size = Annotated[float, Field(ge=0.025, le=0.07)]
 Texture = Literal["plain", "stripes", "rings", "patches", "checks", "dots", "marble"]
+ClutterKind = Literal["mug", "cable", "sun", "stain"]
+
+
+def _in_hex(colour: Any) -> str:
+    digits = str(colour).strip().lower().removeprefix("#")
+    if not isinstance(colour, str) or len(digits) != 6 or set(digits) - set("0123456789abcdef"):
+        raise ValueError(f'{colour!r} is no colour; write one like "#d04030", with the quotes')
+    return f"#{digits}"
+
+
+Colour = Annotated[str, BeforeValidator(_in_hex)]
+
+
+def rgb(colour: Colour) -> tuple[float, ...]:
+    return tuple(byte / 255 for byte in bytes.fromhex(colour[1:]))
 
 
 class Block(Settings):
-    colour: str
+    colour: Colour
     shape: Literal["cube", "cylinder", "bar"] = "cube"
     size: Size = CUBE
     """Height and width, in m. A bar is twice as long."""
     texture: Texture = "plain"
-
-    @field_validator("colour", mode="before")
-    @classmethod
-    def _is_hex(cls, colour: Any) -> str:
-        digits = str(colour).strip().lower().removeprefix("#")
-        if not isinstance(colour, str) or len(digits) != 6 or set(digits) - set("0123456789abcdef"):
-            raise ValueError(f'{colour!r} is no colour; write one like "#d04030", with the quotes')
-        return f"#{digits}"
-
-    @property
-    def rgb(self) -> tuple[float, ...]:
-        return tuple(byte / 255 for byte in bytes.fromhex(self.colour[1:]))
 
     @property
     def half_extents(self) -> tuple[float, float, float]:
@@ -59,6 +62,18 @@ class Stack(Settings):
 
 
 Layout = list[Stack]
+
+
+class Clutter(Settings):
+    kind: ClutterKind
+    at: tuple[float, float]
+    yaw: float = 0
+    size: Annotated[float, Field(ge=0.02, le=1)]
+    """A mug's width, or the length of anything else, in m."""
+    colour: Colour
+
+
+Mess = Annotated[tuple[Clutter, ...], Field(max_length=MOST_CLUTTER)]
 
 
 @dataclass(frozen=True)
@@ -102,6 +117,8 @@ class Scene(Settings):
     blocks: Annotated[dict[str, Block], Field(max_length=MOST_BLOCKS)]
     start: Layout
     goal: Layout
+    start_clutter: Mess = ()
+    goal_clutter: Mess = ()
 
     @model_validator(mode="before")
     @classmethod

@@ -11,8 +11,9 @@ from torobo_bridge.arm import Arm
 from torobo_bridge.pid import SERVO_PERIOD, Pid
 from torobo_bridge.sim.bullet import Bullet, pb
 from torobo_bridge.sim.camera import TABLE_CENTRE, TABLE_HALF, View, block_solid
+from torobo_bridge.sim.clutter import clutter_solids
 from torobo_bridge.sim.raycast import PLAIN, SOLID
-from torobo_bridge.sim.scene import Block, BlockState, Layout, Place, Snapshot, Stack, places
+from torobo_bridge.sim.scene import Block, BlockState, Layout, Mess, Place, Snapshot, Stack, places, rgb
 
 SERVO_STEPS = round(PERIOD / SERVO_PERIOD)
 RAMP = np.arange(1, SERVO_STEPS + 1)[:, None] / SERVO_STEPS
@@ -32,8 +33,9 @@ class World:
         self._model_robot = self._load_urdf(self._model)
         self.reset({}, [])
 
-    def reset(self, blocks: dict[str, Block], layout: Layout) -> None:
+    def reset(self, blocks: dict[str, Block], layout: Layout, clutter: Mess = ()) -> None:
         """Start afresh, with the arm at rest. Nothing carries over, so a run repeats exactly."""
+        self._clutter = clutter_solids(clutter)
         self._sim.resetSimulation()
         self._sim.setGravity(0, 0, -9.81)
         self._sim.setPhysicsEngineParameter(fixedTimeStep=SERVO_PERIOD, deterministicOverlappingPairs=1)
@@ -56,7 +58,7 @@ class World:
         if block.shape == "cylinder":
             shape = {"shapeType": pb.GEOM_CYLINDER, "radius": block.size / 2, "height": block.size}
         body = self._body(8 * DENSITY * np.prod(block.half_extents), shape, place.centre, place.yaw)
-        self._sim.changeVisualShape(body, -1, rgbaColor=(*block.rgb, 1))
+        self._sim.changeVisualShape(body, -1, rgbaColor=(*rgb(block.colour), 1))
         self.blocks[name], self._bodies[name] = block, body
 
     def clear_table(self) -> None:
@@ -158,7 +160,7 @@ class World:
             self._sim.resetBasePositionAndOrientation(self._bodies[name], state.centre, state.quaternion)
 
     def solids(self) -> np.ndarray:
-        """What the camera sees of the arm and the blocks."""
+        """What the camera sees of the arm, the blocks and the clutter."""
         rows = [
             block_solid(self.blocks[name], state.centre, Rotation.from_quat(state.quaternion).as_matrix())
             for name, state in self.snapshot().blocks.items()
@@ -173,7 +175,7 @@ class World:
             rows.append(
                 (centre, np.reshape(pb.getMatrixFromQuaternion(turn), (3, 3)), half, is_round, colour[:3], PLAIN)
             )
-        return np.array(rows, SOLID)
+        return np.append(np.array(rows, SOLID), self._clutter)
 
     def _strikes(self, body: int) -> bool:
         return any(force > 0 for *_, force, _, _, _, _ in self._sim.getContactPoints(self._robot, body))
