@@ -14,8 +14,8 @@ from torch import Tensor
 class Axis:
     """Where a fovea samples along one axis: `pitch` pixels apart at the fixation, and wider further out."""
 
-    before: int
-    after: int
+    before: float
+    after: float
     """How many samples lie on each side of the fixation."""
     pitch: float = 1
     growth: float = 0
@@ -42,7 +42,7 @@ class Fovea:
 
     @classmethod
     def square(cls, size: int, pitch: float = 1) -> "Fovea":
-        return cls(*[Axis(size // 2, size // 2, pitch)] * 2)
+        return cls(*[Axis(size / 2, size / 2, pitch)] * 2)
 
     @property
     def reach(self) -> tuple[int, int, int, int]:

@@ -1,5 +1,7 @@
 """Where to look: the peaks of a heatmap, and what changed between two frames."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -7,6 +9,23 @@ from reprise_io.images import Rgb
 
 CHANGED = 18
 """A colour distance, in grey levels, that smoothed sensor noise does not reach."""
+
+
+def most_salient(maps: np.ndarray, blur: float) -> np.ndarray:
+    """The (..., 2) x and y at which (..., height, width) maps are highest, once smoothed by a Gaussian.
+
+    It is Eq. 3 of Baruah et al., and leads both the glimpse agent's gaze and the planner's.
+    """
+    *batch, height, width = maps.shape
+    smooth = _gaussian(height, blur) @ maps @ _gaussian(width, blur)
+    y, x = np.divmod(smooth.reshape(*batch, -1).argmax(-1), width)
+    return np.stack([x, y], -1)
+
+
+@lru_cache(8)
+def _gaussian(length: int, blur: float) -> np.ndarray:
+    distance = np.abs(np.arange(length)[:, None] - np.arange(length)) / blur
+    return np.where(distance < 4, np.exp(-(distance**2) / 2), 0).astype(np.float32)
 
 
 def peaks(heat: np.ndarray, radius: int, floor: float, most: int) -> tuple[np.ndarray, np.ndarray]:
@@ -18,7 +37,7 @@ def peaks(heat: np.ndarray, radius: int, floor: float, most: int) -> tuple[np.nd
     offsets = np.arange(side) - radius
     centres, masses = [], []
     for _ in range(most):
-        y, x = np.unravel_index(cv2.blur(left, (3, 3))[radius:-radius, radius:-radius].argmax(), heat.shape)
+        x, y = most_salient(left[radius:-radius, radius:-radius], radius / 2)
         window = left[y : y + side, x : x + side]
         if (mass := window.sum()) < floor:
             break

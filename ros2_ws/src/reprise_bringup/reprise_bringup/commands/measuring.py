@@ -13,7 +13,7 @@ from reprise_bringup.commands.options import BlockSize, ControllerFile, Json, Lo
 from reprise_io.errors import BadInput
 
 SUITES = (
-    "tower3, textured, lighting, tall, rearrange, shapes, disturbed or impossible; "
+    "tower3, textured, lighting, tall, rearrange, shapes, disturbed, clutter or impossible; "
     "for the controller alone, tracking or collisions; for safety, faults; or for the recorder, crashes."
 )
 
@@ -123,24 +123,28 @@ def _evaluate_recorder(trials: int, seed: int, as_json: bool) -> None:
 
 
 def paper(
-    name: Annotated[str, Argument(help="reprise or percepts.")],
+    name: Annotated[str, Argument(help="reprise, glimpse or percepts.")],
+    data: Annotated[Path | None, Option(help="For glimpse: a folder with the IDX files of MNIST or EMNIST.")] = None,
     out: Annotated[Path, Option(help="A folder for the figures, settings and curves.")] = Path("runs/paper"),
     config: Annotated[Path | None, Option(help="A YAML file of settings.")] = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
     """Run a paper's experiment, and show its figures beside the published ones."""
-    if name not in ("reprise", "percepts"):
-        raise BadInput(f"there is no paper {name!r}. Choose reprise or percepts.")
+    if name not in ("reprise", "glimpse", "percepts"):
+        raise BadInput(f"there is no paper {name!r}. Choose reprise, glimpse or percepts.")
+    if (name == "glimpse") != bool(data):
+        raise BadInput("glimpse needs --data DIR, with the IDX files of MNIST or EMNIST. No other paper takes it.")
 
     from reprise_io.settings import read_settings
 
     module = import_module(f"reprise_bringup.papers.{name}")
     experiment = read_settings(config, module.Experiment) if config else module.Experiment()
     options.make_folder(out)
-    result = module.run_experiment(experiment, seed, out)
-    rows = {key: {"ours": value, "paper": result["paper"].get(key)} for key, value in result["ours"].items()}
-    options.show(as_json, result, options.table(name, rows) + f"\nIts plot is in {out}.")
+    found = module.run_experiment(experiment, seed, **({"data": data} if data else {}))
+    found.save(out, name, experiment, seed)
+    rows = {key: {"ours": value, "paper": found.paper.get(key)} for key, value in found.ours.items()}
+    options.show(as_json, found.figures, options.table(name, rows) + f"\nIts plots are in {out}.")
 
 
 def bench(

@@ -1,9 +1,6 @@
 """The experiments of Tugcu et al.: a working memory learns which percept is open space, and which marks a place."""
 
-import json
-from collections import defaultdict
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -12,6 +9,7 @@ from pydantic import Field
 
 from reprise_bringup.papers import corridor
 from reprise_bringup.papers.corridor import BAND_EVERY, BLACK, FURTHEST, MATERIALS, YELLOW, Camera, Pose, any_pose
+from reprise_bringup.papers.findings import Findings, means
 from reprise_io.progress import progress_bars
 from reprise_io.settings import Settings
 from reprise_io.workers import in_parallel
@@ -67,25 +65,18 @@ class Eyes:
         return pose, {k: blobs(s.label(windows).reshape(shape), FEWEST_WINDOWS) for k, s in self.segmenters.items()}
 
 
-def run_experiment(experiment: Experiment, seed: int, out: Path) -> dict[str, Any]:
+def run_experiment(experiment: Experiment, seed: int) -> Findings:
     """Each figure is a mean over the seeds. The two headlines are the worst of those means."""
     jobs = [(experiment, 1000 * seed + run) for run in range(experiment.seeds)]
     with progress_bars() as bars:
         done = sorted(bars.track(in_parallel(_run_seed, jobs), len(jobs), description="Seeds"))
-    figures = defaultdict(list)
-    for _, found, _ in done:
-        for key, value in found.items():
-            figures[key].append(value)
-    means = {key: float(np.mean(values)) for key, values in figures.items()}
+    _, seeds, values = zip(*done, strict=True)
+    mean = means(seeds)
     headlines = {
-        "open_space_episodes": max(means[f"{kind}_episodes"] for kind in KINDS),
-        "landmark_accuracy": min(means[f"{kind}_landmarks_{slots}"] for kind in KINDS for slots in SLOTS),
+        "open_space_episodes": max(mean[f"{kind}_episodes"] for kind in KINDS),
+        "landmark_accuracy": min(mean[f"{kind}_landmarks_{slots}"] for kind in KINDS for slots in SLOTS),
     }
-    result = {"ours": headlines | means, "paper": PUBLISHED}
-    kept = {"settings": experiment.model_dump(), "seed": seed, "seeds": figures}
-    (out / "percepts.json").write_text(json.dumps(result | kept, indent=1))
-    _plot_values(done[0][2]).savefig(out / "percepts.png")
-    return result
+    return Findings(headlines | mean, PUBLISHED, {"seeds": seeds}, {"percepts": _plot_values(values[0])})
 
 
 def _run_seed(experiment: Experiment, seed: int) -> tuple[int, dict[str, float], np.ndarray]:

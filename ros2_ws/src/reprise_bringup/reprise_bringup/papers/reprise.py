@@ -1,14 +1,12 @@
 """The experiments of Butz et al.: one network flies three vehicles to targets, and is never told which it has."""
 
-import json
-from collections import defaultdict
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from matplotlib.figure import Figure
 from pydantic import Field
 
+from reprise_bringup.papers.findings import Findings, means
 from reprise_controller import Controller, ControllerModel, TrainingSettings, Tuning, fit
 from reprise_controller.vehicles import VEHICLES, Flight, babble, fly_to
 from reprise_io.progress import progress_bars
@@ -48,21 +46,15 @@ def any_targets(seed: int, count: int) -> np.ndarray:
     return np.random.default_rng([seed, 1]).uniform([-0.75, 0.25], [0.75, 1.75], (count, 2))
 
 
-def run_experiment(experiment: Experiment, seed: int, out: Path) -> dict[str, Any]:
+def run_experiment(experiment: Experiment, seed: int) -> Findings:
     """All networks fly to the same targets. Figures are means over the networks."""
     targets = any_targets(seed, experiment.targets)
     jobs = [(experiment.training, 1000 * seed + network, targets) for network in range(experiment.networks)]
     with progress_bars() as bars:
         done = sorted(bars.track(in_parallel(_run_network, jobs), len(jobs), description="Networks"))
-    figures = defaultdict(list)
-    for _, found, _, _ in done:
-        for key, value in found.items():
-            figures[key].append(value)
-    result = {"ours": {key: float(np.mean(values)) for key, values in figures.items()}, "paper": PUBLISHED}
-    kept = {"settings": experiment.model_dump(), "seed": seed, "networks": figures, "curves": [d[3] for d in done]}
-    (out / "reprise.json").write_text(json.dumps(result | kept, indent=1))
-    _plot_contexts(*done[0][2]).savefig(out / "contexts.png")
-    return result
+    _, networks, flights, curves = zip(*done, strict=True)
+    details = {"networks": networks, "curves": curves}
+    return Findings(means(networks), PUBLISHED, details, {"contexts": _plot_contexts(*flights[0])})
 
 
 def _run_network(

@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 from torch import Tensor
 from torch.nn.functional import cross_entropy, smooth_l1_loss
 
+from visual_attention.precision import half_precision
 from vwm_planner.learning.augment import (
     blinkered,
     degraded,
@@ -16,7 +17,7 @@ from vwm_planner.learning.augment import (
     recoloured,
     sometimes_mirrored,
 )
-from vwm_planner.learning.batches import Loss, chooser, glimpses, half_precision, taught, tensor
+from vwm_planner.learning.batches import Loss, chooser, glimpses, taught, tensor
 from vwm_planner.learning.lessons import Lessons
 from vwm_planner.model import PlannerModel
 from vwm_planner.networks import hand, likeness

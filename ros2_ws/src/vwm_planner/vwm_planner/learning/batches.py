@@ -7,15 +7,10 @@ import torch
 from torch import Tensor
 
 from visual_attention.fovea import Fovea
-from vwm_planner.learning.augment import (
-    patches,
-)
+from vwm_planner.learning.augment import patches
 from vwm_planner.retina import Retina, to_sharp
 
 Loss = Callable[[], Tensor]
-
-# bfloat16 halves the time where the processor has it, and multiplies it where it has not.
-half_precision = torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
 
 
 def tensor(array: np.ndarray) -> Tensor:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
-from vwm_planner.learning.batches import half_precision
+from visual_attention.precision import half_precision
 
 MOMENTUM = 0.95
 NARROWEST = 16

@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, grid_sample, smooth_l1_loss
 
+from visual_attention.precision import half_precision
 from vwm_planner.learning.augment import (
     degraded,
     jitter,
@@ -14,7 +15,7 @@ from vwm_planner.learning.augment import (
     sometimes_mirrored,
     uniform,
 )
-from vwm_planner.learning.batches import Loss, chooser, draw, glimpses, half_precision, table_colour, taught, tensor
+from vwm_planner.learning.batches import Loss, chooser, draw, glimpses, table_colour, taught, tensor
 from vwm_planner.learning.lessons import Lessons
 from vwm_planner.learning.scenes import gather_scenes, shrunk
 from vwm_planner.model import PlannerModel
