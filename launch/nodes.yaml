@@ -6,6 +6,7 @@ nodes:
   camera: {package: torobo_bridge, module: torobo_bridge.camera.node}
   controller: {package: reprise_controller, module: reprise_controller.node}
   planner: {package: vwm_planner, module: vwm_planner.node}
+  attention: {package: visual_attention, module: visual_attention.node}
   recorder: {package: reprise_io, module: reprise_io.recording.node}
   stand_in: {package: torobo_bridge, module: torobo_bridge.stand_in.node, takes: [arm, driver, camera]}
 

@@ -16,10 +16,10 @@ from reprise_io.episodes import read_demonstrations
 from reprise_io.errors import BadInput
 from reprise_io.sources import Sources
 from torobo_bridge.arm import Arm
+from visual_attention.survey import survey
 from vwm_planner import PlannerModel
 from vwm_planner.learning.lessons import Lessons, prepare_lessons
 from vwm_planner.learning.machines import offloaded
-from vwm_planner.learning.survey import survey
 from vwm_planner.learning.training import AMPLE_MOVES, PARTS
 from vwm_planner.model import Card, TrainingSettings
 from vwm_planner.retina import THING

@@ -36,6 +36,7 @@ WIDEST_GOAL = 1280
 """More pixels would only slow the message down."""
 LAST_WORDS = ("reached", "failed", "idle")
 SPEAKERS = {
+    "attention": topics.ATTENTION_STATUS,
     "bridge": topics.BRIDGE_STATUS,
     "camera": topics.CAMERA_STATUS,
     "controller": topics.CONTROLLER_STATUS,

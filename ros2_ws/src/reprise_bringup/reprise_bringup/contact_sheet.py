@@ -12,7 +12,7 @@ from reprise_io.footage import Frame
 from reprise_io.images import Rgb, no_wider_than, resized
 
 if TYPE_CHECKING:
-    from vwm_planner.learning.survey import Survey
+    from visual_attention.survey import Survey
 
 THUMBNAIL, OVERVIEW = 200, 800
 PICK, PLACE = (255, 255, 255), (255, 220, 0)

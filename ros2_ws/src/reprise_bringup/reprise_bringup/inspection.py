@@ -16,7 +16,7 @@ from reprise_io.stamps import SECOND
 from reprise_io.storage.records import Channel
 
 if TYPE_CHECKING:
-    from vwm_planner.learning.survey import Survey
+    from visual_attention.survey import Survey
 
 NEARLY = 0.9
 GAP = 5
@@ -98,8 +98,8 @@ def _moves(bags: Sequence[Bag], sources: Sources, problems: list[str]) -> Findin
     try:
         shown = read_demonstrations(bags, sources, note)
 
-        from vwm_planner.learning.gaze import ENOUGH_MOVES  # It loads torch, which bags with no moves can do without.
-        from vwm_planner.learning.survey import survey
+        from visual_attention.gaze import ENOUGH_MOVES  # It loads torch, which bags with no moves can do without.
+        from visual_attention.survey import survey
 
         shown = (seen := survey(shown)).shown
         trainable = len(shown.moves) >= NEARLY * ENOUGH_MOVES

@@ -18,6 +18,7 @@ COMMON = {
     "config": "A settings file, or the name of a ready one: ros2_control or torobo.",
     "planner": "A planner model file, in place of the shipped one.",
     "controller": "A controller model file.",
+    "attention": "Start the attention node too, with this model file, or with the word shipped.",
     "nodes": "Start only these nodes, with commas between them.",
     "interface": "Let DDS use this network interface too. Anyone on that network can then move the arm.",
     "namespace": "A namespace for every node.",
@@ -25,6 +26,7 @@ COMMON = {
 SETTINGS = {
     "planner": ("planner", "model"),
     "controller": ("controller", "model"),
+    "attention": ("attention", "model"),
     "scenes": ("sim", "scenes"),
     "gui": ("sim", "gui"),
     "camera": ("camera", "source"),

@@ -10,7 +10,14 @@ from torobo_bridge.arm import Arm, ArmSettings
 
 LAUNCH = Path(__file__).parent / "launch"
 READY_FILES = ("ros2_control", "torobo")
-FILES = {"arm": "urdf", "planner": "model", "controller": "model", "sim": "scenes", "stand_in": "scenes"}
+FILES = {
+    "arm": "urdf",
+    "planner": "model",
+    "controller": "model",
+    "attention": "model",
+    "sim": "scenes",
+    "stand_in": "scenes",
+}
 """The settings that name files, which are found from the folder of the settings file."""
 
 Sections = dict[str, dict[str, Any]]
@@ -48,7 +55,7 @@ def read_config(path: Path | None) -> Sections:
     for name, section in found.items():
         if empty := [key for key, value in section.items() if value is None]:
             raise BadInput(f"{path}: {name}.{empty[0]} has no value. Give one, or remove the line.")
-        if (file := section.get(key := FILES.get(name, ""))) and file != "none":
+        if (file := section.get(key := FILES.get(name, ""))) and file not in ("none", "shipped"):
             section[key] = str((path.parent / Path(str(file)).expanduser()).resolve())
     if (video := path.parent / str(found.get("camera", {}).get("source"))).is_file():
         found["camera"]["source"] = str(video.resolve())
@@ -73,12 +80,14 @@ def merged(*layers: Sections) -> Sections:
 
 
 def read_nodes(stack: str, *layers: Sections, only: Sequence[str] = ()) -> dict[str, Process]:
-    """A stack's processes, or `only` some of them, and a recorder if that is given a folder.
+    """A stack's processes, or `only` some of them. Attention joins if it is given a model, and a recorder a folder.
 
     Each node checks its own parameters when it starts.
     """
     table = _table()
     names, sections = table.stacks[stack].nodes, merged(table.stacks[stack].settings, *layers)
+    if "planner" in names and sections.get("attention", {}).get("model", "none") != "none":
+        names, sections = (*names, "attention"), merged(sections, {"planner": {"attends": True}})
     if unknown := [name for name in only if name not in names]:
         raise BadInput(f"the {stack} stack has no node {unknown[0]!r}. It has {', '.join(names)}.")
     processes = {}

@@ -15,6 +15,8 @@ from rosbags.image.image import to_cvtype
 from reprise_io.errors import BadInput
 
 Rgb: TypeAlias = NDArray[np.uint8]
+Mask: TypeAlias = NDArray[np.uint8]
+"""(height, width): how much each pixel of an image matters, from 0 to 255."""
 Crop = tuple[NonNegativeInt, NonNegativeInt, PositiveInt, PositiveInt]
 """Left, top, width and height."""
 
@@ -40,6 +42,12 @@ def write_photo(path: Path, image: Rgb) -> None:
 def resized(frame: Rgb, width: int, height: int) -> Rgb:
     way = cv2.INTER_AREA if frame.shape[1] > width else cv2.INTER_CUBIC
     return np.asarray(cv2.resize(frame, (width, height), interpolation=way), np.uint8)
+
+
+def expose_like(frame: Rgb, reference: Rgb) -> Rgb:
+    """Undo a change of exposure and white balance. Most of the frame must show the same things."""
+    ratios = (reference[::6, ::6] + np.float32(1)) / (frame[::6, ::6] + np.float32(1))
+    return np.asarray(cv2.transform(frame, np.diag(np.median(ratios.reshape(-1, 3), 0))), np.uint8)
 
 
 def no_wider_than(frame: Rgb, most: int) -> Rgb:

@@ -4,6 +4,7 @@ import gc
 import json
 import signal
 import sys
+import zlib
 from array import array
 from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
@@ -23,7 +24,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from reprise_io import topics
 from reprise_io.errors import BadInput
-from reprise_io.images import Rgb
+from reprise_io.images import Mask, Rgb
 from reprise_io.settings import Settings, flat, nested, validated
 from reprise_io.stamps import SECOND, nanoseconds
 from reprise_io.status import Applied, Status
@@ -54,11 +55,16 @@ def time_message(stamp: int) -> Time:
     return Time(sec=seconds, nanosec=rest)
 
 
-def image_message(image: Rgb, stamp: int) -> Image:
-    height, width, _ = image.shape
-    message = Image(height=height, width=width, encoding="rgb8", step=3 * width)
+def image_message(image: Rgb | Mask, stamp: int) -> Image:
+    height, width = image.shape[:2]
+    message = Image(height=height, width=width, encoding="rgb8" if image.ndim == 3 else "mono8", step=image[0].size)
     message.header.stamp, message.data = time_message(stamp), array("B", image.tobytes())
     return message
+
+
+def goal_name(goal: Image) -> str:
+    """The `frame_id` of its mask. A goal need not have a stamp, so this is made from its pixels."""
+    return f"goal_{zlib.crc32(goal.data):08x}"
 
 
 def joint_message(

@@ -2,6 +2,8 @@
 
 CAMERA = "camera/image_raw"
 CAMERA_STATUS = "camera/status"
+MASK = "attention/mask"
+ATTENTION_STATUS = "attention/status"
 GOAL = "planner/goal"
 PLANNER_STATUS = "planner/status"
 IMAGINATION = "planner/imagination"

@@ -47,12 +47,16 @@ def peaks(heat: np.ndarray, radius: int, floor: float, most: int) -> tuple[np.nd
     return np.array(centres, np.float32).reshape(-1, 2), np.array(masses)
 
 
+def changed(before: Rgb, after: Rgb) -> np.ndarray:
+    """(height, width): which pixels differ between two frames."""
+    difference = cv2.GaussianBlur(after.astype(np.float32) - before, (3, 3), 0)
+    return np.asarray(np.einsum("ijk,ijk->ij", difference, difference) > CHANGED**2)
+
+
 def changes(before: Rgb, after: Rgb) -> tuple[np.ndarray, np.ndarray]:
     """The (x, y) centres and areas of the regions that differ between two frames, largest first."""
-    difference = cv2.GaussianBlur(after.astype(np.float32) - before, (3, 3), 0)
-    changed = (np.einsum("ijk,ijk->ij", difference, difference) > CHANGED**2).astype(np.uint8)
-    square = np.ones((3, 3), np.uint8)
-    solid = cv2.morphologyEx(cv2.morphologyEx(changed, cv2.MORPH_OPEN, square), cv2.MORPH_CLOSE, square)
+    pixels, square = changed(before, after).view(np.uint8), np.ones((3, 3), np.uint8)
+    solid = cv2.morphologyEx(cv2.morphologyEx(pixels, cv2.MORPH_OPEN, square), cv2.MORPH_CLOSE, square)
     _, _, statistics, centres = cv2.connectedComponentsWithStats(solid)
     areas = statistics[1:, cv2.CC_STAT_AREA]
     order = np.argsort(-areas)

@@ -109,7 +109,7 @@ class PlannerModel(nn.Module):
 
     def has_drifted(self, photo: Rgb) -> bool:
         """Whether the view is off, even if not so far that it would be refused."""
-        return self.retina.steady(photo)[1] > self.card.cell.strangeness - CLUTTER + DRIFT
+        return self.retina.steady(photo).strangeness > self.card.cell.strangeness - CLUTTER + DRIFT
 
     def in_photo(self, at: torch.Tensor) -> tuple[int, int]:
         """A fixation, in the pixels of the camera's frames."""

@@ -16,7 +16,6 @@ from trajectory_msgs.msg import JointTrajectory
 from reprise_io import ros, topics
 from reprise_io.errors import BadInput
 from reprise_io.gestures import AT_REST
-from reprise_io.images import decode
 from reprise_io.settings import Settings
 from reprise_io.stamps import SECOND, nanoseconds
 from reprise_io.status import STEP, SUPERSEDED
@@ -24,12 +23,15 @@ from reprise_io.trajectory import Trajectory
 from vwm_planner.fitness import grade
 from vwm_planner.goal import Unreachable
 from vwm_planner.imagination import draw_plan
+from vwm_planner.masks import Masks, decoded
 from vwm_planner.model import SHIPPED, PlannerModel
 from vwm_planner.planner import Planner
 from vwm_planner.retreat import retreat, settle
 
 BLIND_FOR = 1500
 """For how many joint states it waits for a fresh frame. While the link to the arm is cut, it waits for ever."""
+MASK_WAIT = 5
+"""Seconds for which a goal waits for its mask."""
 MOST_RETREATS = 2
 """How often it sets out for the rest pose after one move."""
 
@@ -39,6 +41,8 @@ class PlannerSettings(Settings):
     """A file; empty for the shipped model."""
     camera_delay: Annotated[float, Field(ge=0, le=5)] = 0.1
     """Seconds by which a frame may be older than its stamp."""
+    attends: bool = False
+    """Look at an image only with its mask. A stack that has the attention node sets this."""
     accept_unfit: bool = False
     """Run a model that failed its examination. The simulated stack and the evaluator do."""
 
@@ -65,6 +69,10 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
         self.mishaps: list[str] = []
         """Why the controller has cut moves short, for this goal."""
         self.frame: Image | None = None
+        self.mask: Image | None = None
+        self.masks = Masks()
+        self.unmasked: tuple[Image, float] | None = None
+        """A goal that waits for its mask, and since when. Until its status echoes it, its sender repeats it."""
         self.position = np.empty(0)
         self.now = self.stopped_at = self.last_moved = 0
         """Stamps on the arm's clock."""
@@ -75,6 +83,9 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
         self.create_subscription(DiagnosticStatus, topics.CONTROLLER_STATUS, self.on_controller, ros.STATUSES)
         self.create_subscription(Image, topics.GOAL, self.on_goal, ros.COMMANDS)
         self.create_subscription(Image, topics.CAMERA, self.on_frame, ros.FRAMES)
+        if self.settings.attends:
+            self.create_subscription(Image, topics.MASK, self.on_mask, ros.COMMANDS)
+            ros.every(self, 1, self.take_up_goal)
         self.create_service(Trigger, topics.CANCEL, self.on_cancel)
         self.create_service(Trigger, topics.APPROVE, self.on_approve)
         ros.every(self, 0.2, self.repeat_reference)
@@ -85,12 +96,28 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
         if stamp and stamp in self.past_goals:
             return
         self.past_goals.append(stamp)
+        self.planner, self.proposal, self.unmasked = None, None, (message, time.monotonic())
+        self.take_up_goal()
+        if self.unmasked and self.pending:
+            self.send(None)
+
+    def take_up_goal(self) -> None:
+        if not self.unmasked:
+            return
+        goal, since = self.unmasked
+        lacks_mask = self.settings.attends and not self.masks.for_goal(goal)
+        if lacks_mask and time.monotonic() < since + MASK_WAIT:
+            return
+        self.unmasked, stamp = None, nanoseconds(goal.header.stamp)
         self.goal_stamp, self.moves, self.plan_ms, self.retreats = stamp, 0, 0.0, 0
-        self.mishaps, self.stepping = [], message.header.frame_id == STEP
+        self.mishaps, self.stepping = [], goal.header.frame_id == STEP
         self.send(None)
         started = time.perf_counter()
         try:
-            self.planner = Planner(self.model, decode(message))
+            if lacks_mask:
+                decoded(goal, None)  # That it cannot be read is the better reason.
+                raise Unreachable(f"no mask for the goal came on {topics.MASK}")
+            self.planner = Planner(self.model, *decoded(goal, self.masks.for_goal(goal)))
         except (Unreachable, BadInput) as error:
             self.conclude("failed", str(error))
         else:
@@ -98,6 +125,7 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
             self.report("moving", "stopping the arm")
 
     def on_cancel(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self.unmasked = None
         self.send(None)
         self.conclude("idle", "cancelled")
         response.success = True
@@ -139,6 +167,7 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
         before, self.now, self.position = self.now, nanoseconds(message.header.stamp), np.array(message.position)
         if self.now < before:  # The arm's clock has started afresh.
             self.stopped_at, self.last_moved, self.frame = self.now, self.now - 1, None
+            self.masks.frames.clear()
         if not np.abs(self.position[:-1] - cell.rest).max() < AT_REST:
             self.last_moved = self.now
         self.blind += 1
@@ -147,12 +176,22 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
         self.look()
 
     def on_frame(self, message: Image) -> None:
-        self.frame = message
+        if self.settings.attends:
+            self.masks.frames.append(message)
+            self.frame, self.mask = self.masks.latest() or (None, None)
+        else:
+            self.frame = message
+        self.look()
+
+    def on_mask(self, message: Image) -> None:
+        self.masks.masks.append(message)
+        self.frame, self.mask = self.masks.latest() or (None, None)
+        self.take_up_goal()
         self.look()
 
     def look(self) -> None:
         """Plan, as soon as there is a frame that was taken with the arm stopped and out of the way."""
-        if self.status.state != "planning" or self.now < self.stopped_at:
+        if not self.planner or self.status.state != "planning" or self.now < self.stopped_at:
             return
         if self.last_moved == self.now:
             self.go_to_rest()
@@ -161,13 +200,14 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
         ):
             self.plan(self.frame)
         elif self.blind > BLIND_FOR:
-            self.conclude("failed", f"no fresh frame came on {topics.CAMERA}")
+            still = f" that was still, and had a mask on {topics.MASK}" * self.settings.attends
+            self.conclude("failed", f"no fresh frame came on {topics.CAMERA}{still}")
 
     def plan(self, frame: Image) -> None:
         assert self.planner
         started = time.perf_counter()
         try:
-            plan = self.planner.plan(decode(frame))
+            plan = self.planner.plan(*decoded(frame, self.mask))
         except (Unreachable, BadInput) as error:
             self.conclude("failed", str(error))
             return

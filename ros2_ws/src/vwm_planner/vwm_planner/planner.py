@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from reprise_io.errors import BadInput
-from reprise_io.images import Rgb
+from reprise_io.images import Mask, Rgb
 from reprise_io.trajectory import Trajectory
 from vwm_planner import release
 from vwm_planner.goal import Match, Unreachable, match, require_nothing_else
@@ -43,19 +43,19 @@ class Plan:
 
 
 class Planner:
-    """Pursues one goal. Call `plan` with a new photo after each move."""
+    """Pursues one goal. Call `plan` with a new photo after each move. A `mask` says what matters in its photo."""
 
     @torch.inference_mode()
-    def __init__(self, model: PlannerModel, goal: Rgb) -> None:
+    def __init__(self, model: PlannerModel, goal: Rgb, mask: Mask | None = None) -> None:
         self.model = model
-        self.goal = self._see(goal, "the goal photo")
+        self.goal = self._see(goal, mask, "the goal photo")
         self._last_length, self._setbacks = np.inf, 0
         self._permanence = Permanence(model.card.cell.stride)
 
     @torch.inference_mode()
-    def plan(self, photo: Rgb) -> Plan:
+    def plan(self, photo: Rgb, mask: Mask | None = None) -> Plan:
         """Raises `Unreachable`, with the reason, rather than move without hope."""
-        now = self._see(photo, "the camera's picture")
+        now = self._see(photo, mask, "the camera's picture")
         pairs = match(self.model, now, self.goal)
         pairs = self._permanence.recall(pairs) if len(pairs.names) else pairs
         if pairs.in_place.all():
@@ -79,16 +79,16 @@ class Planner:
             moves.append(Move(pick, place, step.parks, self.model.trajectory(grasp, poses[step.thing])))
         return Plan(tuple(moves), now, steps)
 
-    def _see(self, photo: Rgb, what: str) -> Percept:
+    def _see(self, photo: Rgb, mask: Mask | None, what: str) -> Percept:
         if photo.ndim != 3 or photo.shape[2] != 3 or photo.dtype != np.uint8:
             raise BadInput(f"{what} is {photo.dtype} of shape {photo.shape}. Give (height, width, 3) RGB bytes.")
         try:
-            crop, strangeness = self.model.retina.steady(photo)
+            view = self.model.retina.steady(photo, mask)
         except BadInput as error:
             raise Unreachable(f"{what} cannot be used: {error}") from None
-        if strangeness > self.model.card.cell.strangeness:
+        if view.strangeness > self.model.card.cell.strangeness:
             raise Unreachable(f"{what} does not show the view that the model was trained on")
-        return perceive(self.model, crop)
+        return perceive(self.model, view.crop, view.glare)
 
     def _release(self, now: Percept, pairs: Match, step: Step, grasp: Tensor, comes_first: bool) -> Tensor:
         """The pose in which to let go."""

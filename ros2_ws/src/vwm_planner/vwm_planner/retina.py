@@ -4,13 +4,15 @@ There are two resolutions. In the *sharp* image a typical object is `2 * THING` 
 *scene* has half as many. Fixations are always in scene pixels.
 """
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
 from reprise_io.errors import BadInput
-from reprise_io.images import Rgb, resized
+from reprise_io.images import Mask, Rgb, expose_like, resized
 
 THING = 12
 """The size of a typical object in the scene: the square root of its area, in pixels."""
@@ -19,18 +21,21 @@ LARGEST_SHIFT = 0.04
 """As a share of the frame's width. Beyond it the camera has moved, not been nudged."""
 
 
-def expose_like(frame: Rgb, reference: Rgb) -> Rgb:
-    """Undo a change of exposure and white balance. Most of the frame must show the same things."""
-    ratios = (reference[::6, ::6] + np.float32(1)) / (frame[::6, ::6] + np.float32(1))
-    return np.asarray(cv2.transform(frame, np.diag(np.median(ratios.reshape(-1, 3), 0))), np.uint8)
-
-
 def to_sharp(at: Tensor) -> Tensor:
     return 2 * at + 0.5
 
 
 def to_scene(sharp: Tensor) -> Tensor:
     return torch.nn.functional.avg_pool2d(sharp, 2)
+
+
+class Steadied(NamedTuple):
+    crop: Rgb
+    """At the sharp scale."""
+    strangeness: float
+    """The share of the photo that is not the known view."""
+    glare: float
+    """How many times brighter than the table the brightest patch is that a mask hid."""
 
 
 class Retina:
@@ -52,8 +57,8 @@ class Retina:
         (x, y), gx, gy = self._landmarks.T / self._middle[0], dx[rows, columns], dy[rows, columns]
         self._slopes = np.column_stack([gx, gy, gx * x + gy * y, gy * x - gx * y])
 
-    def steady(self, photo: Rgb) -> tuple[Rgb, float]:
-        """The sharp crop of a photo, and how strange the photo is: the share of it that is not the known view."""
+    def steady(self, photo: Rgb, mask: Mask | None = None) -> Steadied:
+        """A `mask` weights how the photo differs from the empty view, so that what it hides causes no error later."""
         height, width, _ = self.background.shape
         if abs(photo.shape[1] / photo.shape[0] * height / width - 1) > 0.02:
             raise BadInput(
@@ -72,10 +77,15 @@ class Retina:
             nudge -= np.linalg.solve(weighted @ self._slopes + 100 * np.eye(4), weighted @ error + 100 * nudge)
 
         turn, middle = self._turn(nudge), 2 * self._middle + 0.5
-        sharp = self._cropped(frame, np.column_stack([turn, middle + 2 * nudge[:2] - turn @ middle]))
+        warp = np.column_stack([turn, middle + 2 * nudge[:2] - turn @ middle])
+        sharp, glare = self._cropped(frame, warp), 1.0
+        if mask is not None:
+            weight = self._cropped(resized(mask, width, height), warp) / np.float32(255)
+            sharp, whole = np.asarray(cv2.blendLinear(sharp, self.empty_table, weight, 1 - weight), np.uint8), sharp
+            glare += cv2.blur(cv2.subtract(whole, sharp), (THING, THING)).mean(2).max() / float(self.table.mean())
         unlike = cv2.absdiff(sharp[::4, ::4], self.empty_table[::4, ::4]).max(2) > 30
         moved = np.abs(nudge).max() > LARGEST_SHIFT * grey.shape[1]
-        return sharp, float(max(unlike.mean(), (np.abs(error) > 12).mean(), moved))
+        return Steadied(sharp, float(max(unlike.mean(), (np.abs(error) > 12).mean(), moved)), glare)
 
     def signal(self, crops: np.ndarray) -> Tensor:
         """(batch, height, width, 3) bytes as network input: the bare table is 0, and black is -0.5."""

@@ -85,7 +85,7 @@ def _ours(model: PlannerModel, start: Rgb, goal: Rgb) -> list[Trajectory]:
 
 def _by_search(model: PlannerModel, search: Callable, start: Rgb, goal: Rgb) -> list[Trajectory]:
     """Only the search differs: the same networks see the photos, and turn fixations into moves."""
-    now, wanted = (perceive(model, model.retina.steady(photo)[0]) for photo in (start, goal))
+    now, wanted = (perceive(model, model.retina.steady(photo).crop) for photo in (start, goal))
     picks, places = search(model, now, wanted, 2).unbind(1)
     grasps, releases = (
         fixate(model, seen.sharp, fixate(model, seen.sharp, at).at, hand.GRASP).poses

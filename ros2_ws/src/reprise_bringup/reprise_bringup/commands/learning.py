@@ -66,6 +66,35 @@ def controller(bags: Bags, out: Out, config: Config = None, seed: Seed = 0, as_j
     )
 
 
+@train.command()
+def attention(
+    bags: Bags,
+    out: Out,
+    config: Config = None,
+    seed: Seed = 0,
+    arm: ArmFile = None,
+    image_topic: ImageTopic = "",
+    joint_topic: JointTopics = None,
+    as_json: Json = False,
+) -> None:
+    """Learn which things matter, from bags in which the clutter lies about and the blocks are moved."""
+    from reprise_io.bags import find_bags
+    from reprise_io.settings import read_settings
+    from visual_attention.relevance.model import TrainingSettings
+    from visual_attention.relevance.training import train_attention
+
+    found, settings = find_bags(bags), read_settings(config, TrainingSettings) if config else TrainingSettings()
+    _prepare(out)
+    model = train_attention(found, options.sources(arm, image_topic, joint_topic), settings, seed)
+    model.save(out)
+    result = {"model": str(out), "moves": model.card.moves, "percepts": len(model.worths), **model.card.report}
+    text = (
+        "Wrote {model}, with {percepts} percepts from {moves} moves. In scenes that were held out, it hides "
+        "{grasped_hidden:.1%} of what was grasped, and {other_hidden:.0%} of all else on the table."
+    )
+    options.show(as_json, result, text.format(**result))
+
+
 def _prepare(out: Path) -> None:
     if out.is_dir():
         raise BadInput(f"{out} is a folder. Give a file name, such as {out / 'model.safetensors'}.")

@@ -34,6 +34,7 @@ def evaluate(
     config: options.Config = None,
     planner: PlannerFile = None,
     controller: ControllerFile = None,
+    attention: options.AttentionFile = "",
     record: options.Record = None,
     as_json: Json = False,
 ) -> None:
@@ -64,7 +65,12 @@ def evaluate(
     from torobo_bridge.sim.scene import CUBE, read_scenes
 
     cell = options.read_view(view, look)
-    overrides = merged(read_config(config), options.models(planner, controller), options.recorder(record))
+    overrides = merged(
+        options.models(None, None, "shipped" * (suite == "clutter")),
+        read_config(config),
+        options.models(planner, controller, attention),
+        options.recorder(record),
+    )
     if suite == "faults" and not scenes:
         tasks = draw_tasks("tower3", trials or 200, seed, cell, block_size or CUBE)
         with stand_in_stack(overrides, cell) as rig:

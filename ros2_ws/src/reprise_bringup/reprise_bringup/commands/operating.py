@@ -36,6 +36,7 @@ def up(
     gui: Gui = False,
     planner: PlannerFile = None,
     controller: ControllerFile = None,
+    attention: options.AttentionFile = "",
     record: options.Record = None,
     interface: Interface = "",
     namespace: Namespace = "",
@@ -48,7 +49,7 @@ def up(
     if camera if where == "sim" else scenes or gui:
         raise BadInput("--scenes and --gui are for `up sim`, and --camera is for `up real`.")
     given = {"sim": options.given(scenes=scenes, gui=gui), "camera": options.given(source=camera)}
-    layers = read_config(config), given, options.models(planner, controller), options.recorder(record)
+    layers = read_config(config), given, options.models(planner, controller, attention), options.recorder(record)
     processes = read_nodes(where, *layers, only=nodes.replace(",", " ").split())
     _run(processes, options.network(namespace, interface), NEXT[where])
 

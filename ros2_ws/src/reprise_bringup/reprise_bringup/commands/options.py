@@ -27,6 +27,9 @@ Interface = Annotated[
 Namespace = Annotated[str, Option(envvar="ROS_NAMESPACE", help="The stack's ROS namespace.")]
 PlannerFile = Annotated[Path | None, Option(help="A planner model, in place of the shipped one.")]
 ControllerFile = Annotated[Path | None, Option(help="A controller model, in place of the shipped one.")]
+AttentionFile = Annotated[
+    str, Option(metavar="FILE", help="Look past clutter, with this attention model; or shipped, or none.")
+]
 ViewFile = Annotated[
     Path | None, Option(help="A YAML file that moves the camera, or changes its lens or the table's colour.")
 ]
@@ -72,14 +75,16 @@ def recorder(folder: Path | None) -> "Sections":
     return {"recorder": given(out=folder)}
 
 
-def models(planner: Path | None, controller: Path | None) -> "Sections":
+def models(planner: Path | None, controller: Path | None, attention: str = "") -> "Sections":
     """The parameters for these models. A bad file is refused now, not after the stack has started."""
     from reprise_io.model_files import read_model
 
-    files = {kind: path for kind, path in (("planner", planner), ("controller", controller)) if path}
+    chosen = attention if attention in ("", "shipped", "none") else Path(attention)
+    files = {"planner": planner, "controller": controller, "attention": chosen}
     for kind, path in files.items():
-        read_model(path, kind)
-    return {kind: given(model=path) for kind, path in files.items()}
+        if isinstance(path, Path):
+            read_model(path, kind)
+    return {kind: given(model=path) for kind, path in files.items() if path}
 
 
 def read_view(path: Path | None, look: str | None) -> "View":

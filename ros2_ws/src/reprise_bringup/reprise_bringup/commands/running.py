@@ -15,6 +15,7 @@ def demo(
     out: Annotated[Path, Option(help="The folder for report.html and goal.png.")] = Path("runs/demo"),
     planner: PlannerFile = None,
     controller: ControllerFile = None,
+    attention: options.AttentionFile = "",
     record: options.Record = None,
     as_json: Json = False,
 ) -> None:
@@ -27,7 +28,7 @@ def demo(
     from torobo_bridge.sim.camera import View
     from torobo_bridge.sim.scene import CUBE, THREE_HIGH, read_scenes
 
-    view, overrides = View(), options.models(planner, controller) | options.recorder(record)
+    view, overrides = View(), options.models(planner, controller, attention) | options.recorder(record)
     if scenes or seed is None:
         task = Task(read_scenes(scenes)[0] if scenes else THREE_HIGH, seed or 0)
     else:
@@ -51,6 +52,7 @@ def plan(
     goal: Annotated[Path, Option(help="A photo of how it should look.")],
     out: Annotated[Path | None, Option(help="A .png to draw the imagined steps in.")] = None,
     planner: PlannerFile = None,
+    attention: options.AttentionFile = "none",
     as_json: Json = False,
 ) -> None:
     """Plan from two photos, without ROS."""
@@ -58,11 +60,14 @@ def plan(
 
     photos = read_photo(goal), read_photo(start)
 
+    from visual_attention.relevance import Attention
     from vwm_planner import Planner, PlannerModel, Unreachable, draw_plan
 
     model = PlannerModel.load(planner) if planner else PlannerModel.load()
+    eyes = None if attention == "none" else Attention.named(attention)
+    wanted, now = ((photo, eyes.mask(photo) if eyes else None) for photo in photos)
     try:
-        found = Planner(model, photos[0]).plan(photos[1])
+        found = Planner(model, *wanted).plan(*now)
     except Unreachable as error:
         options.show(as_json, {"status": "failed", "reason": str(error), "moves": []}, f"failed: {error}")
         raise Exit(1) from None

@@ -30,13 +30,17 @@ def cluster(windows: Windows, rng: np.random.Generator, fewest: int = 100) -> np
     return _tidied(windows.histograms(), labels, large=(sizes > fewest) | (sizes == sizes.max()))
 
 
+def directions(histograms: csr_array, labels: np.ndarray) -> np.ndarray:
+    """Each percept's mean histogram, at a length of one."""
+    sums = (csr_array((np.ones(len(labels), np.float32), (labels, np.arange(len(labels))))) @ histograms).toarray()
+    return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True))
+
+
 def _tidied(histograms: csr_array, labels: np.ndarray, large: np.ndarray) -> np.ndarray:
     """Windows on the border of two surfaces chain them together. So each then moves to the likest mean colours."""
-    count = len(labels)
     for _ in range(TIDYINGS):
-        sums = (csr_array((np.ones(count, np.float32), (labels, np.arange(count))))[large] @ histograms).toarray()
-        means = (sums / np.linalg.norm(sums, axis=1, keepdims=True)).T.copy()
-        likest = np.concatenate([(histograms[at : at + BATCH] @ means).argmax(1) for at in range(0, count, BATCH)])
-        kept, labels = np.unique(likest, return_inverse=True)
+        means = directions(histograms, labels)[large].T.copy()
+        likest = [(histograms[at : at + BATCH] @ means).argmax(1) for at in range(0, len(labels), BATCH)]
+        kept, labels = np.unique(np.concatenate(likest), return_inverse=True)
         large = np.ones(len(kept), bool)
     return labels

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from reprise_io.images import Rgb, resized
 from reprise_io.workers import in_threads
-from vwm_planner.learning.survey import BORDER, Survey
+from visual_attention.survey import BORDER, Survey
 from vwm_planner.model import CLUTTER, Cell
 from vwm_planner.networks.motor import PHASES
 from vwm_planner.networks.prior import STRIDE
@@ -53,9 +53,9 @@ def prepare_lessons(seen: Survey, held_out: float, folder: Path) -> tuple[Cell, 
     )
     with (folder / "frames.npy").open("wb") as file:
         np.lib.format.write_array_header_1_0(file, header)
-        for frame, strange in in_threads(lambda photo: retina.steady(photo.pixels()), photos):
-            file.write(frame.data)
-            strangeness.append(strange)
+        for view in in_threads(lambda photo: retina.steady(photo.pixels()), photos):
+            file.write(view.crop.data)
+            strangeness.append(view.strangeness)
     stride = _stride(np.concatenate(at), np.concatenate(poses))
     table, sights, stays = _follow_objects([len(episode) for episode in shown.episodes], at, poses, stride, held_out)
 

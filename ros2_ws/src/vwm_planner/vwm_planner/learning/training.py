@@ -18,13 +18,13 @@ from reprise_io.errors import BadInput
 from reprise_io.progress import console, progress_bars
 from reprise_io.sources import Sources
 from reprise_io.workers import in_parallel
+from visual_attention.survey import survey
 from vwm_planner.learning import acting, seeing
 from vwm_planner.learning.batches import Loss
 from vwm_planner.learning.exam import examine
 from vwm_planner.learning.lessons import Lessons, prepare_lessons
 from vwm_planner.learning.machines import Team, gpu, offloaded
 from vwm_planner.learning.muon import Muon
-from vwm_planner.learning.survey import survey
 from vwm_planner.model import Card, PlannerModel, TrainingSettings
 
 AMPLE_MOVES = 4000

@@ -40,3 +40,8 @@ class Likeness(nn.Module):
         """`odds` for (glances, n, code) and (glances, m, code), by the best pair of glances. The first counts most."""
         odds = self.odds(one.flatten(0, 1), other.flatten(0, 1)).view(*one.shape[:2], *other.shape[:2])
         return torch.maximum(odds[0, :, 0], odds.amax((0, 2)) - 5)
+
+
+def dimmed(code: Tensor, times: float) -> Tensor:
+    """The code of the same things in less light."""
+    return torch.cat([code[..., :-FORM] / times, code[..., -FORM:]], -1)

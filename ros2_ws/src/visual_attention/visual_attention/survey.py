@@ -7,11 +7,10 @@ import numpy as np
 from reprise_io.episodes import Demonstrations, Move, SetAside
 from reprise_io.errors import BadInput
 from reprise_io.footage import Frame
-from reprise_io.images import Rgb, resized
+from reprise_io.images import Rgb, expose_like, resized
 from reprise_io.workers import in_threads
+from visual_attention.gaze import Gaze, find_gaze, require_enough
 from visual_attention.saliency import changes
-from vwm_planner.learning.gaze import Gaze, find_gaze, require_enough
-from vwm_planner.retina import expose_like
 
 WIDTH = 320
 """Changes are looked for in frames of this width, whatever the camera's."""
