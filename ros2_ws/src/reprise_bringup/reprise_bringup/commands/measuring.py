@@ -14,7 +14,8 @@ from reprise_io.errors import BadInput
 
 SUITES = (
     "tower3, textured, lighting, tall, rearrange, shapes, disturbed, clutter or impossible; "
-    "for the controller alone, tracking or collisions; for safety, faults; or for the recorder, crashes."
+    "for the controller alone, tracking or collisions; "
+    "for attention alone, intrusions; for safety, faults; or for the recorder, crashes."
 )
 
 
@@ -22,7 +23,11 @@ def evaluate(
     suite: Annotated[str | None, Argument(help=SUITES)] = None,
     trials: Annotated[
         int | None,
-        Option(min=1, max=100_000, help="20 if left out; for tracking 2, for faults 200, and for crashes 50."),
+        Option(
+            min=1,
+            max=100_000,
+            help="20 if left out; for tracking 2, for intrusions 100, for faults 200, and for crashes 50.",
+        ),
     ] = None,
     seed: Seed = 0,
     scenes: Scenes = None,
@@ -54,6 +59,13 @@ def evaluate(
 
     if suite == "crashes" and not scenes:
         _evaluate_recorder(trials or 50, seed, as_json)
+        return
+
+    if suite == "intrusions" and not scenes:
+        from reprise_bringup.evaluation.intrusions import evaluate_intrusions
+
+        found = evaluate_intrusions(trials or 100, seed, options.read_view(None, look))
+        options.show(as_json, found, options.table("", found))
         return
 
     from reprise_bringup.evaluation.faults import evaluate_faults

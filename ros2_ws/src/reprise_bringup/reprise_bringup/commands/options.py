@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -132,7 +133,7 @@ def make_folder(path: Path) -> None:
         raise BadInput(f"{path} cannot be used as a folder ({error.strerror}). Choose another.") from None
 
 
-def table(title: str, rows: dict[str, dict[str, float | None]]) -> str:
+def table(title: str, rows: Mapping[str, Mapping[str, float | None]]) -> str:
     lines = [[title, *next(iter(rows.values()))]]
     lines += [
         [name, *("" if value is None else f"{value:.3g}" for value in row.values())] for name, row in rows.items()

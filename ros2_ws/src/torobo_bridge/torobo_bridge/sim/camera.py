@@ -39,6 +39,14 @@ def block_solid(block: Block, centre: tuple[float, ...], rotation: np.ndarray) -
     return centre, rotation, block.half_extents, block.shape == "cylinder", rgb(block.colour), texture
 
 
+def layout_solids(blocks: dict[str, Block], layout: Layout) -> np.ndarray:
+    rows = [
+        block_solid(blocks[name], place.centre, Rotation.from_euler("z", place.yaw).as_matrix())
+        for name, place in places(blocks, layout).items()
+    ]
+    return np.array(rows, raycast.SOLID)
+
+
 class Camera:
     def __init__(self, view: View, nudge: tuple[float, float, float] = (0, 0, 0)) -> None:
         """`nudge` pans and tilts by shares of the frame's width and height, and rolls by an angle in rad."""
@@ -71,10 +79,7 @@ class Camera:
 
     def shares_seen(self, blocks: dict[str, Block], layout: Layout, clutter: Mess = ()) -> np.ndarray:
         """For each block of a layout, the share of its outline that the others and the clutter leave in sight."""
-        solids = [
-            block_solid(blocks[name], place.centre, Rotation.from_euler("z", place.yaw).as_matrix())
-            for name, place in places(blocks, layout).items()
-        ]
+        solids = layout_solids(blocks, layout)
         coarse = np.ascontiguousarray(self._rays[::2, ::2])
-        bodies, _ = raycast.sifted(np.append(np.array(solids, raycast.SOLID), clutter_solids(clutter)))
+        bodies, _ = raycast.sifted(np.append(solids, clutter_solids(clutter)))
         return np.asarray(raycast.shares_seen(bodies, self._eye, coarse)[: len(solids)])

@@ -26,7 +26,7 @@ def _any_clutter(rng: Generator, kind: ClutterKind, hues: Sequence[int], stacks:
     elif kind == "stain":
         colour = layouts.colour(rng, rng.choice(hues), rng.uniform(0.1, 0.5), rng.uniform(0.55, 0.85))
     else:
-        saturation, value = [(0.05, 0.92), (0.05, 0.12), rng.uniform(0.4, 0.95, 2)][rng.integers(3)]
+        saturation, value = [(0.05, 0.92), (0.05, 0.12), tuple(rng.uniform(0.4, 0.95, 2))][rng.integers(3)]
         colour = layouts.colour(rng, rng.choice(hues), saturation, value)
     for _ in range(200):
         at = rng.uniform(0.24, 0.56), rng.uniform(-0.28, 0.28)

@@ -66,10 +66,13 @@ class Attention:
     def knows(self, picture: Rgb) -> bool:
         return bool(changed(self.empty, picture).mean() < MOST_NOVEL)
 
+    def workspace(self, picture: Rgb) -> Rgb:
+        left, top, width, height = self.card.workspace
+        return picture[top : top + height, left : left + width]
+
     def stirs(self, before: Rgb, after: Rgb) -> bool:
         """Whether anything in the workspace differs between two pictures."""
-        left, top, width, height = self.card.workspace
-        _, areas = changes(*(picture[top : top + height, left : left + width] for picture in (before, after)))
+        _, areas = changes(self.workspace(before), self.workspace(after))
         return bool(areas.sum() > STIRRED)
 
     def hidden(self, picture: Rgb) -> np.ndarray:
@@ -93,7 +96,11 @@ class Attention:
         return np.maximum(hidden, cv2.dilate(hidden, square) - cv2.morphologyEx(heeded, cv2.MORPH_OPEN, square))
 
     def save(self, path: Path) -> None:
-        arrays = {"empty": self.empty, "percepts": self.percepts.astype(np.float16), "worths": self.worths}
+        arrays: dict[str, np.ndarray] = {
+            "empty": self.empty,
+            "percepts": self.percepts.astype(np.float16),
+            "worths": self.worths,
+        }
         save_model(path, "attention", self.card, arrays)
 
     @classmethod

@@ -27,7 +27,8 @@ def sharpened(percepts: np.ndarray, descriptions: np.ndarray, rewards: np.ndarra
     plain = np.flatnonzero((rewards > 0) | (usual[found] < PROMISING))
 
     means, odds = torch.tensor(percepts, requires_grad=True), torch.zeros(len(percepts), requires_grad=True)
-    optimiser = torch.optim.Adam([{"params": means}, {"params": odds, "lr": 0.1}], fused=True)
+    optimiser = torch.optim.Adam([means], fused=True)
+    optimiser.add_param_group({"params": odds, "lr": 0.1})
     with progress_bars() as bars:
         for step in bars.track(range(steps := PASSES * len(plain) // BATCH), description="Sharpening"):
             optimiser.param_groups[0]["lr"] = RATE * (1 - step / steps)

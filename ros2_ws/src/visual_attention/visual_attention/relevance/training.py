@@ -63,7 +63,7 @@ def train_attention(bags: Sequence[Bag], sources: Sources, settings: TrainingSet
         moves=len(seen.shown.moves),
         workspace=(*corner, *high + int(BORDER * SIZE) - corner),
         familiar=np.percentile((some[::10] @ percepts.T).max(1), STRANGEST),
-        curve=curve,
+        curve=tuple(curve),
     )
     model = Attention(card, empty, percepts, (values / grasped).astype(np.float32))
     report = _examine(model, seen, episodes[-held_out:])
