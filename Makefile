@@ -33,12 +33,15 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Rebuilds the shipped models from nothing: about 40 minutes on 2 cores, and 5 GB of disk.
+# Rebuilds the shipped models from nothing: about 45 minutes on 2 cores, and 5 GB of disk.
 models: .venv/installed
 	rm -rf $(BAGS)
 	$(BIN)/reprise collect --moves 9000 --out $(BAGS)
 	$(BIN)/reprise train controller $(BAGS) --out $(MODELS)/reprise_controller/reprise_controller/models/controller.safetensors
 	$(BIN)/reprise train planner $(BAGS) --out $(MODELS)/vwm_planner/vwm_planner/models/planner.safetensors
+	rm -rf $(BAGS)
+	$(BIN)/reprise collect --moves 2000 --clutter --seed 1 --out $(BAGS)
+	$(BIN)/reprise train attention $(BAGS) --out $(MODELS)/visual_attention/visual_attention/models/attention.safetensors
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV_FLAGS) .venv

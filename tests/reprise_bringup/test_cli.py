@@ -37,7 +37,10 @@ from vwm_planner.model import SHIPPED as PLANNER
         ("eval tower3 --backend moon", "Choose sim or trajectory"),
         ("replay {tmp}/junk.mcap", "junk.mcap cannot be read"),
         ("record --out {tmp}/junk.mcap", "cannot be used as a folder"),
-        ("paper nature", "Choose reprise or percepts"),
+        ("paper nature", "Choose vwm, reprise, glimpse or percepts"),
+        ("paper glimpse", "needs --data"),
+        ("demo --attention {controller}", "holds a controller model"),
+        ("train planner {tmp} --model dream --out {tmp}/m", "Choose move or episode"),
     ],
 )
 def test_bad_input_gives_one_line_and_status_2(reprise, tmp_path, arguments, cause):

@@ -17,16 +17,20 @@ from reprise_io.sources import Sources
 from torobo_bridge.sim.scene import THREE_HIGH
 
 HOSTILE = "<script>document.title='broken'</script>"
+MUG = {"kind": "mug", "at": [0.28, -0.05], "size": 0.08, "colour": "#c03080"}
+CABLE = {"kind": "cable", "at": [0.5, -0.1], "size": 0.3, "colour": "#101010"}
 
 
 @pytest.fixture(scope="module")
 def demo(reprise, tmp_path_factory):
     out = tmp_path_factory.mktemp("demo")
-    (out / "scenes.yaml").write_text(yaml.safe_dump([THREE_HIGH.model_dump(mode="json") | {"name": HOSTILE}]))
-    return out, reprise("demo", "--scenes", out / "scenes.yaml", "--out", out, "--record", out, "--json")
+    scene = THREE_HIGH.model_dump(mode="json") | {"name": HOSTILE, "start_clutter": [MUG], "goal_clutter": [CABLE]}
+    (out / "scenes.yaml").write_text(yaml.safe_dump([scene]))
+    arguments = "--scenes", out / "scenes.yaml", "--attention", "shipped", "--out", out, "--record", out
+    return out, reprise("demo", *arguments, "--json")
 
 
-def test_the_demo_builds_the_tower(demo):
+def test_the_demo_builds_the_tower_although_the_clutter_differs(demo):
     result = json.loads(demo[1].stdout)
     assert (result["success"], result["status"], result["moves"]) == (True, "reached", 2)
     for level, name in enumerate("acb"):

@@ -9,6 +9,7 @@ from reprise_io.trajectory import PERIOD
 from torobo_bridge.sim.camera import Camera, View
 from torobo_bridge.sim.scene import THREE_HIGH, Block, Scene, Stack, rgb
 from vwm_planner import Planner, Unreachable, draw_plan
+from vwm_planner.retina import to_scene
 from vwm_planner.retreat import retreat
 
 A, B, C = THREE_HIGH.start
@@ -52,7 +53,7 @@ def test_the_imagined_outcome_looks_like_the_goal(model):
     planner = Planner(model, goal)
     plan = planner.plan(start)
     imagined, unmoved = (
-        (scene - planner.goal.scene).square().mean() for scene in (plan.steps[-1].after, plan.now.scene)
+        (scene - planner.goal.scene).square().mean() for scene in (plan.moves[-1].memories.after, to_scene(plan.seen))
     )
     assert imagined < unmoved / 4
 
@@ -145,9 +146,9 @@ def test_it_gives_up_when_moves_change_nothing(model):
 
 
 def test_vwm_2_carries_a_colour_that_training_never_showed(model):
-    step = planned(model).steps[0]
-    x, y = step.place[0].round().long()
-    colour = torch.tensor(model.retina.picture(step.after[0, :, y : y + 1, x : x + 1])).flatten().float()
+    move, scale = planned(model).moves[0], model.retina.background.shape[1] / model.card.cell.image_size[0]
+    x, y = ((scale * np.array(move.place) - model.retina.crop[:2]) // 2).astype(int)
+    colour = torch.tensor(model.retina.picture(move.memories.after[0])[y, x]).float()
     assert torch.cosine_similarity(colour, torch.tensor(rgb(THREE_HIGH.blocks["c"].colour)), 0) > 0.99
 
 

@@ -2,7 +2,7 @@
 <package format="3">
   <name>visual_attention</name>
   <version>0.1.0</version>
-  <description>Foveated attention and saliency.</description>
+  <description>Foveated attention, saliency, glimpses and percepts; and the node that masks clutter.</description>
   <maintainer email="maintainers@reprise.example">The reprise authors</maintainer>
   <license>MIT</license>
   <exec_depend>reprise_io</exec_depend>

@@ -108,10 +108,10 @@ def _check_driver(client: Client, arm: Arm, driver: Driver) -> Generator[Finding
 
 
 def _check_planner(path: str | None, arm: Arm, angles: np.ndarray | None, frame: Rgb | None) -> Iterator[Finding]:
-    from vwm_planner import Planner, PlannerModel, Unreachable
+    from vwm_planner import Unreachable, load_planner
     from vwm_planner.fitness import grade
 
-    model = PlannerModel.load(Path(path)) if path else PlannerModel.load()
+    model = load_planner(path)
     if (cell := model.card.cell).joints != arm.joints:
         yield Finding("planner", False, f"its model is for {', '.join(cell.joints)}. Train one on this arm's bags")
     elif grade(model.card.report) == "unfit":
@@ -122,13 +122,13 @@ def _check_planner(path: str | None, arm: Arm, angles: np.ndarray | None, frame:
         yield Finding("planner", True, "its model is for this arm")
     if frame is not None:
         try:
-            Planner(model, frame)
+            model.see(frame, None, "the picture")
             if model.has_drifted(frame):
                 raise Unreachable("the picture has drifted from the view that the model was trained on")
         except Unreachable as error:
             away = angles is not None and np.abs(angles - arm.rest[:-1]).max() > AT_REST
             remedy = "The arm may be in the way: run `reprise rest`" if away else "Put the camera back, or train again"
-            yield Finding("view", False, f"{str(error).replace('the goal photo', 'the picture').rstrip('.')}. {remedy}")
+            yield Finding("view", False, f"{str(error).rstrip('.')}. {remedy}")
         else:
             yield Finding("view", True, "it is the one that the planner was trained on")
 

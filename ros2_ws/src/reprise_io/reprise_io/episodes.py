@@ -1,12 +1,13 @@
 """Cuts recordings into moves, from the gripper and joint signals, and sets aside those that went wrong."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from reprise_io.bags import Bag
 from reprise_io.errors import BadInput
@@ -21,6 +22,8 @@ LONGEST_GAP = SECOND // 5
 """A move in which the joint states pause for longer may have lost its grasp or its release."""
 SOON = SECOND
 """A move's outcome is seen so soon after it. Later in a long rest, someone may have changed the scene."""
+NEAREST_FRAME, FILM_WIDTH = SECOND // 8, 160
+"""A still has a frame if one was taken within so long of it, and keeps that at no more than this width."""
 EMPTY = 0.35
 """Fingers that close to this share of the usual width hold nothing."""
 
@@ -31,6 +34,14 @@ class Moment(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.bag} at {self.seconds:.1f} s"
+
+
+class Still(NamedTuple):
+    """One moment of a move."""
+
+    positions: np.ndarray
+    """With the gripper."""
+    frame: Frame | None
 
 
 @dataclass(frozen=True)
@@ -47,6 +58,7 @@ class Move:
     speed: float
     acceleration: float
     """The brisk end of the fastest joint's motion, in rad/s and rad/s²."""
+    film: tuple[Still, ...] = ()
 
     @property
     def grasp(self) -> np.ndarray:
@@ -81,8 +93,10 @@ class Demonstrations:
         return [move for episode in self.episodes for move in episode]
 
 
-def read_demonstrations(bags: Sequence[Bag], sources: Sources, note: Note = console.print) -> Demonstrations:
-    """`note` is told of damage, and of bags that are passed over."""
+def read_demonstrations(
+    bags: Sequence[Bag], sources: Sources, note: Note = console.print, stills: Sequence[int] = ()
+) -> Demonstrations:
+    """`note` is told of damage, and of bags that are passed over. A move's film has so many `stills` of each leg."""
     everything = _read_footage(bags, sources, note)
     names = everything[0].log.names
     if others := [footage.bag.path for footage in everything if footage.log.names != names]:
@@ -95,7 +109,7 @@ def read_demonstrations(bags: Sequence[Bag], sources: Sources, note: Note = cons
     usual = np.median([gestures.width(hold) for gestures in gripping.values() for hold in gestures.holds])
 
     def cut(footage: Footage) -> list[Move | SetAside]:
-        return _cut(footage, gripping[footage], rest, EMPTY * max(usual, opened / 8), spool)
+        return _cut(footage, gripping[footage], rest, EMPTY * max(usual, opened / 8), spool, stills)
 
     episodes: list[list[Move]] = []
     set_aside = []
@@ -128,7 +142,9 @@ def _read_footage(bags: Sequence[Bag], sources: Sources, note: Note) -> list[Foo
     return [footage for footage in found if isinstance(footage, Footage)]
 
 
-def _cut(footage: Footage, gestures: Gestures, rest: np.ndarray, empty: float, spool: Spool) -> list[Move | SetAside]:
+def _cut(
+    footage: Footage, gestures: Gestures, rest: np.ndarray, empty: float, spool: Spool, stills: Sequence[int]
+) -> list[Move | SetAside]:
     log, rests = footage.log, gestures.rests(rest)
 
     def moment(sample: int) -> Moment:
@@ -143,6 +159,7 @@ def _cut(footage: Footage, gestures: Gestures, rest: np.ndarray, empty: float, s
     done = grasps.searchsorted([samples[0] for samples in rests]).tolist()
     unframed = "the arm does not go from its rest pose and back to it"
     attempts: list[Move | SetAside] = [SetAside(moment(at), unframed) for at in grasps[: min(done, default=None)]]
+    filmed = {}
     for index, (first, stop) in enumerate(pairwise(done)):
         span, holds = (rests[index][-1], rests[index + 1][0]), gestures.holds[first:stop]
         start, before, after = moment(span[0]), look(index, -1), look(index + 1, 0)
@@ -150,8 +167,27 @@ def _cut(footage: Footage, gestures: Gestures, rest: np.ndarray, empty: float, s
             attempts.append(SetAside(start, fault or "no frame shows the arm at rest before and after", before, after))
         else:
             figures = gestures.legs(span, holds[0], rest), gestures.width(holds[0]), *gestures.pace(span)
-            attempts.append(Move(start, before, after, *figures))
+            attempts.append(move := Move(start, before, after, *figures))
+            if stills:
+                filmed[len(attempts) - 1] = move, gestures.evenly(span, holds[0], stills)
+    for (place, (move, _)), film in zip(
+        filmed.items(), _films(footage, [at for _, at in filmed.values()], spool), strict=True
+    ):
+        attempts[place] = replace(move, film=film)
     return attempts + [SetAside(moment(at), unframed) for at in grasps[max(done, default=len(grasps)) :]]
+
+
+def _films(footage: Footage, samples: list[np.ndarray], spool: Spool) -> list[tuple[Still, ...]]:
+    if not samples:
+        return []
+    (times, taken), stamps = footage.frame_samples(), footage.log.stamps
+    gaps, nearest = KDTree(stamps[taken.clip(0), None] - stamps[0]).query(stamps[samples][..., None] - stamps[0])
+    chosen = np.where(gaps < NEAREST_FRAME, times[nearest], -1)
+    frames = footage.frames(set(chosen.ravel().tolist()), spool, FILM_WIDTH)
+    return [
+        tuple(map(Still, footage.log.positions[some], map(frames.get, when)))
+        for some, when in zip(samples, chosen.tolist(), strict=True)
+    ]
 
 
 def _looks(footage: Footage, rests: list[np.ndarray], spool: Spool) -> Callable[[int, int], Frame | None]:

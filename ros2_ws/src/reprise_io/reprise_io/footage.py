@@ -14,7 +14,7 @@ import numpy as np
 from reprise_io import topics
 from reprise_io.bags import Bag, is_named
 from reprise_io.errors import BadInput
-from reprise_io.images import Rgb, decode, framed
+from reprise_io.images import Rgb, decode, framed, no_wider_than
 from reprise_io.joint_logs import OTHER_CLOCK, JointCollector, JointLog, Series
 from reprise_io.sources import Lacking, Sources, choose_camera, choose_joints, is_reading
 from reprise_io.stamps import TICK, nanoseconds
@@ -81,7 +81,7 @@ class Footage:
         times = np.array(sorted(self._cameras[self.camera]), np.uint64).astype(np.int64)
         return times, self.log.times.searchsorted(times - self._lateness(times), "right") - 1
 
-    def frames(self, times: Collection[int], spool: Spool) -> dict[int, Frame]:
+    def frames(self, times: Collection[int], spool: Spool, widest: int | None = None) -> dict[int, Frame]:
         """By the time of their recording. One that cannot be decoded is left out."""
         found = {}
         for channel, time, raw in self._pictures(times):
@@ -90,9 +90,8 @@ class Footage:
             except BadInput as error:
                 self.note(f"{self.bag.path}: a frame is left out: {error}")
                 continue
-            found[time] = spool.add(
-                pixels if self._is_framed else framed(pixels, self.sources.crop, self.sources.width)
-            )
+            pixels = pixels if self._is_framed else framed(pixels, self.sources.crop, self.sources.width)
+            found[time] = spool.add(no_wider_than(pixels, widest) if widest else pixels)
         return found
 
     @property

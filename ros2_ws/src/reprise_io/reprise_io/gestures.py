@@ -1,7 +1,8 @@
 """What an arm is doing in a joint log: holding, standing still, or resting out of the picture."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
@@ -58,10 +59,22 @@ class Gestures:
 
     def legs(self, span: Span, hold: Span, rest: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Reach, carry and return. They are cut where the fingers meet and leave the thing, and end at `rest`."""
-        shut = self.log.positions[hold[0] : hold[1] + 1, -1] <= (3 * self.width(hold) + self.opened) / 4
-        grasps, releases = hold[0] + np.flatnonzero(shut)[[0, -1]]
+        grasps, releases = self._grip(hold)
         reach, back = self.arm[span[0] : grasps + 1], self.arm[releases : span[1] + 1]
         return shifted_to(rest, reach), self.arm[grasps : releases + 1], shifted_to(rest, back[::-1])[::-1]
+
+    def evenly(self, span: Span, hold: Span, counts: Sequence[int]) -> np.ndarray:
+        """So many samples of each leg, evenly along its path. The last of each is its end."""
+        samples = []
+        for (first, last), count in zip(pairwise([span[0], *self._grip(hold), span[1]]), counts, strict=True):
+            along = np.linalg.norm(np.diff(self.arm[first : last + 1], axis=0), axis=1).cumsum()
+            samples += [*first + 1 + along.searchsorted(along[-1] * np.arange(1, count) / count), last]
+        return np.array(samples)
+
+    def _grip(self, hold: Span) -> np.ndarray:
+        """The samples at which the fingers meet and leave the thing."""
+        shut = self.log.positions[hold[0] : hold[1] + 1, -1] <= (3 * self.width(hold) + self.opened) / 4
+        return hold[0] + np.flatnonzero(shut)[[0, -1]]
 
     @cached_property
     def _motion(self) -> tuple[np.ndarray, np.ndarray]:

@@ -1,1 +1,1 @@
-"""Foveated attention and saliency."""
+"""Foveated attention, saliency, glimpses and percepts; and the node that masks clutter."""

@@ -5,9 +5,59 @@ Images are (batch, channels, height, width). Fixations are (batch, 2): x and y, 
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
+
+
+class Window(NamedTuple):
+    """Where a glimpse samples an image: (batch, 1, samples, pixels) filters along each axis.
+
+    Two matrix products rather than grid_sample: a window is axis-aligned, so it separates.
+    """
+
+    rows: Tensor
+    columns: Tensor
+
+    def read(self, images: Tensor) -> Tensor:
+        return self.rows @ images @ self.columns.mT
+
+    def normalised(self, least: float = 1e-6) -> "Window":
+        """Each sample is then a mean; but one whose weights sum to under `least` fades to zero."""
+        return Window(*(filters / filters.sum(-1, keepdim=True).clamp(min=least) for filters in self))
+
+    def reversed(self) -> "Window":
+        """From glimpses back to images."""
+        return Window(self.rows.mT, self.columns.mT)
+
+
+def tents(places: Tensor, widths: Tensor | float, extent: int) -> Tensor:
+    """(batch, 1, samples, extent) filters at (batch, samples) places, with a height of one."""
+    distance = (places[:, None] - torch.arange(extent, device=places.device)[:, None]).abs()
+    return (1 - distance / widths).clamp(min=0).mT[:, None]
+
+
+def warped(focus: Tensor, share: Tensor, zoom: Tensor, samples: int, extent: int) -> Window:
+    """The whole of a square image, magnified round a focus: Eq. A.1 of Queißer et al., with a step function.
+
+    `focus` is (batch, 2): x and y, in 0…1. A (batch, 1) `share` of the samples on each axis lie `zoom` times closer.
+    """
+    even, filters = (torch.arange(samples, device=focus.device) + 0.5) / samples, []
+    outer = (1 - share / zoom) / (1 - share)
+    for centre in focus.flip(1).split(1, 1):
+        inner = even.clamp(centre * (1 - share), centre + share * (1 - centre))
+        places = centre + (inner - centre) / zoom + (even - inner) * outer
+        gaps = torch.where(inner == even, 1 / zoom, outer).detach() * extent / samples
+        filters.append(tents(extent * places - 0.5, gaps.clamp(min=1)[:, None], extent))
+    return Window(*filters)
+
+
+def shifted(scale: Tensor, shift: Tensor, side: int) -> Window:
+    """A square image, scaled and shifted along x and y by (batch, 2). A shift of one is half its side."""
+    middle = (side - 1) / 2
+    places = middle + scale[..., None] * (torch.arange(side, device=scale.device) - middle) + middle * shift[..., None]
+    return Window(tents(places[:, 1], 1, side), tents(places[:, 0], 1, side))
 
 
 @dataclass(frozen=True)
@@ -29,10 +79,9 @@ class Axis:
             return index * (self.pitch + self.growth * index.abs() / 2), self.pitch + self.growth * index.abs()
 
     def weights(self, centre: Tensor, extent: int) -> Tensor:
-        """(batch, samples, extent) tent filters, as wide as the gaps so that the periphery does not alias."""
+        """Tent filters, as wide as the gaps so that the periphery does not alias."""
         offset, width = self.taps
-        distance = (centre[:, None, None] + offset[:, None] - torch.arange(extent)).abs()
-        return (1 - distance / width[:, None]).clamp(min=0) / width[:, None]
+        return tents(centre[:, None] + offset, width, extent) / width[:, None]
 
 
 @dataclass(frozen=True)
@@ -54,16 +103,8 @@ class Fovea:
 
     def attend(self, images: Tensor, at: Tensor) -> Tensor:
         """The glimpses at `at`. What lies outside an image reads as zero."""
-        # Two matrix products rather than grid_sample: the window is axis-aligned, so it separates.
-        rows, columns = (
-            tents / tents.sum(-1, keepdim=True).clamp(min=0.9) for tents in self._filters(at, images.shape[-2:])
-        )
-        return rows @ images @ columns.mT
+        return self.window(at, images.shape).normalised(0.9).read(images)
 
-    def unattend(self, glimpses: Tensor, at: Tensor, shape: torch.Size) -> Tensor:
-        """Put glimpses back at `at`, in images of zeros. It inverts `attend` where the pitch is one."""
-        rows, columns = self._filters(at, shape)
-        return rows.mT @ glimpses @ columns
-
-    def _filters(self, at: Tensor, shape: torch.Size) -> tuple[Tensor, Tensor]:
-        return self.rows.weights(at[:, 1], shape[-2])[:, None], self.columns.weights(at[:, 0], shape[-1])[:, None]
+    def window(self, at: Tensor, shape: torch.Size) -> Window:
+        """Where the pitch is one, its reverse is its inverse."""
+        return Window(self.rows.weights(at[:, 1], shape[-2]), self.columns.weights(at[:, 0], shape[-1]))

@@ -17,6 +17,7 @@ MARKS = {
     "reach_error": Mark(0.35, 2, "error of a reach, in object sizes (95th percentile)"),
     "mistaken": Mark(0.1, 0.3, "share of moved objects that it does not recognise"),
     "image_error": Mark(0.08, 0.16, "RMS error of the imagined fovea, where black to table is 0.5"),
+    "joint_error": Mark(0.01, 0.02, "RMS error of a planned episode's joints, in rad"),
     "unexamined": Mark(0.15, 0.2, "share of moves that could fail unnoticed, with so few held out"),
 }
 

@@ -10,6 +10,7 @@ from torch import Tensor
 from visual_attention.saliency import changes
 from vwm_planner.model import PlannerModel
 from vwm_planner.perception import Holds, Percept, surprise
+from vwm_planner.plans import Unreachable
 from vwm_planner.retina import THING, to_sharp
 
 UNPICKABLE = 4.5
@@ -26,10 +27,6 @@ UNLIKE = -15.0
 """The log odds below which two things are not taken for the same."""
 TURN, TURNED = np.radians(17), 0.15
 """A thing counts as turned if the chance that two grips are within `TURN` is less than `TURNED`."""
-
-
-class Unreachable(Exception):
-    """The goal cannot be reached from here. The message says why."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from pathlib import Path
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Annotated
 
 import numpy as np
@@ -21,11 +21,10 @@ from reprise_io.stamps import SECOND, nanoseconds
 from reprise_io.status import STEP, SUPERSEDED
 from reprise_io.trajectory import Trajectory
 from vwm_planner.fitness import grade
-from vwm_planner.goal import Unreachable
 from vwm_planner.imagination import draw_plan
+from vwm_planner.kinds import AnyPlanner, load_planner, pursue
 from vwm_planner.masks import Masks, decoded
-from vwm_planner.model import SHIPPED, PlannerModel
-from vwm_planner.planner import Planner
+from vwm_planner.plans import Plan, Unreachable
 from vwm_planner.retreat import retreat, settle
 
 BLIND_FOR = 1500
@@ -50,12 +49,12 @@ class PlannerSettings(Settings):
 class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
     def __init__(self) -> None:
         super().__init__("planner", PlannerSettings)
-        self.model = PlannerModel.load(Path(self.settings.model or SHIPPED))
+        self.model = load_planner(self.settings.model)
         if grade(self.model.card.report) == "unfit" and not self.settings.accept_unfit:
             raise BadInput(f"{self.settings.model} is not fit to drive an arm. Record more moves, and train again.")
         self.camera_delay = round(SECOND * self.settings.camera_delay)
 
-        self.planner: Planner | None = None
+        self.planner: AnyPlanner | None = None
         self.goal_stamp, self.moves, self.plan_ms = 0, 0, 0.0
         self.past_goals: deque[int] = deque(maxlen=100)
         self.move: Trajectory | None = None
@@ -77,6 +76,14 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
         self.now = self.stopped_at = self.last_moved = 0
         """Stamps on the arm's clock."""
 
+        # It thinks on another thread, so that a slow model still hears a cancel.
+        self.thinker, self.thought = (
+            ThreadPoolExecutor(1, initializer=_one_thread),
+            self.create_guard_condition(self.on_thought),
+        )
+        self.thinking: tuple[Future[Plan], int, float] | None = None
+        """The plan to come, the stamp of its frame, and when it was begun."""
+
         self.references = self.create_publisher(JointTrajectory, topics.REFERENCE, ros.COMMANDS)
         self.imagination = self.create_publisher(Image, topics.IMAGINATION, ros.LATCHED)
         self.create_subscription(JointState, topics.JOINT_STATES, self.on_joint_states, ros.STREAM)
@@ -96,7 +103,7 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
         if stamp and stamp in self.past_goals:
             return
         self.past_goals.append(stamp)
-        self.planner, self.proposal, self.unmasked = None, None, (message, time.monotonic())
+        self.planner, self.thinking, self.proposal, self.unmasked = None, None, None, (message, time.monotonic())
         self.take_up_goal()
         if self.unmasked and self.pending:
             self.send(None)
@@ -117,7 +124,7 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
             if lacks_mask:
                 decoded(goal, None)  # That it cannot be read is the better reason.
                 raise Unreachable(f"no mask for the goal came on {topics.MASK}")
-            self.planner = Planner(self.model, *decoded(goal, self.masks.for_goal(goal)))
+            self.planner = pursue(self.model, *decoded(goal, self.masks.for_goal(goal)))
         except (Unreachable, BadInput) as error:
             self.conclude("failed", str(error))
         else:
@@ -191,7 +198,7 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
 
     def look(self) -> None:
         """Plan, as soon as there is a frame that was taken with the arm stopped and out of the way."""
-        if not self.planner or self.status.state != "planning" or self.now < self.stopped_at:
+        if not self.planner or self.thinking or self.status.state != "planning" or self.now < self.stopped_at:
             return
         if self.last_moved == self.now:
             self.go_to_rest()
@@ -205,9 +212,20 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
 
     def plan(self, frame: Image) -> None:
         assert self.planner
-        started = time.perf_counter()
+        plan, mask = self.planner.plan, self.mask
+        future = self.thinker.submit(lambda: plan(*decoded(frame, mask)))
+        self.thinking = future, nanoseconds(frame.header.stamp), time.perf_counter()
+        future.add_done_callback(lambda _: self.thought.trigger())
+
+    def on_thought(self) -> None:
+        if not self.thinking or not self.thinking[0].done():
+            return
+        (future, stamp, started), self.thinking = self.thinking, None
+        if self.last_moved == self.now:
+            self.conclude("failed", "the arm was moved while the planner thought")
+            return
         try:
-            plan = self.planner.plan(*decoded(frame, self.mask))
+            plan = future.result()
         except (Unreachable, BadInput) as error:
             self.conclude("failed", str(error))
             return
@@ -216,12 +234,12 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
         if not plan.moves:
             self.conclude("reached")
             return
-        first, title = plan.moves[0], f"move {self.moves + 1} of {self.moves + len(plan.steps)}"
+        first, title = plan.moves[0], f"move {self.moves + 1} of {self.moves + len(plan.moves)}"
         if not self.stepping:
             self.make(first.trajectory, title)
         if self.stepping or self.imagination.get_subscription_count():
             picture = draw_plan(self.model, plan)
-            self.imagination.publish(ros.image_message(picture, nanoseconds(frame.header.stamp)))
+            self.imagination.publish(ros.image_message(picture, stamp))
         if self.stepping:
             self.proposal = first.trajectory, title
             self.report("moving", f"{title} awaits approval", asks=f"pick at {first.pick}, and place at {first.place}")
@@ -254,7 +272,7 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
             self.references.publish(self.pending)
 
     def conclude(self, state: str, reason: str = "") -> None:
-        self.planner = None
+        self.planner = self.thinking = None
         if state == "failed" and self.mishaps:
             reason += f"; on the way, {self.mishaps[-1]}"
         self.report(state, reason)
@@ -264,9 +282,13 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
         self.status.set(state, self.goal_stamp, reason, **figures, **details)
 
 
-def main() -> None:
+def _one_thread() -> None:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
+
+
+def main() -> None:
+    _one_thread()
     ros.spin(lambda: [PlannerNode()])
 
 

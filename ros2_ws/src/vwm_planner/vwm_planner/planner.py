@@ -1,45 +1,23 @@
 """The planner as a plain object: a goal photo and a photo of the table in, the next move out."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
-from reprise_io.errors import BadInput
 from reprise_io.images import Mask, Rgb
-from reprise_io.trajectory import Trajectory
 from vwm_planner import release
-from vwm_planner.goal import Match, Unreachable, match, require_nothing_else
+from vwm_planner.goal import Match, match, require_nothing_else
 from vwm_planner.model import PlannerModel
 from vwm_planner.networks import hand
 from vwm_planner.perception import Holds, Percept, fixate, perceive
 from vwm_planner.permanence import Permanence
+from vwm_planner.plans import Memories, Move, Plan, Unreachable
 from vwm_planner.retina import THING
 from vwm_planner.search import Search, Step
 
 PATIENCE = 3
 """How many moves may fail to shorten the plan before the planner gives up."""
-
-
-@dataclass(frozen=True)
-class Move:
-    pick: tuple[int, int]
-    place: tuple[int, int]
-    """x and y, in pixels of the camera that the model was trained with."""
-    parks: bool
-    """It only gets a thing out of the way."""
-    trajectory: Trajectory
-
-
-@dataclass(frozen=True)
-class Plan:
-    moves: tuple[Move, ...]
-    """None if the goal already holds. Make the first, and plan again."""
-    now: Percept
-    steps: tuple[Step, ...]
-    """What was imagined of each move."""
 
 
 class Planner:
@@ -60,7 +38,7 @@ class Planner:
         pairs = self._permanence.recall(pairs) if len(pairs.names) else pairs
         if pairs.in_place.all():
             require_nothing_else(self.model, now, self.goal)
-            return Plan((), now, ())
+            return Plan((), now.sharp)
         astray = np.flatnonzero(~pairs.in_place)
         self._require_known(pairs.here.take(astray), "something on the table is")
         self._require_known(pairs.there.take(astray), "the goal has something")
@@ -76,18 +54,12 @@ class Planner:
             grasp = poses[step.thing].clone()
             poses[step.thing] = self._release(now, pairs, step, grasp, comes_first=not moves)
             pick, place = (self.model.in_photo(at[0]) for at in (step.pick, step.place))
-            moves.append(Move(pick, place, step.parks, self.model.trajectory(grasp, poses[step.thing])))
-        return Plan(tuple(moves), now, steps)
+            memories = Memories(step.lifted, step.carried.glimpse * step.carried.mask, step.after)
+            moves.append(Move(pick, place, step.parks, self.model.trajectory(grasp, poses[step.thing]), memories))
+        return Plan(tuple(moves), now.sharp)
 
     def _see(self, photo: Rgb, mask: Mask | None, what: str) -> Percept:
-        if photo.ndim != 3 or photo.shape[2] != 3 or photo.dtype != np.uint8:
-            raise BadInput(f"{what} is {photo.dtype} of shape {photo.shape}. Give (height, width, 3) RGB bytes.")
-        try:
-            view = self.model.retina.steady(photo, mask)
-        except BadInput as error:
-            raise Unreachable(f"{what} cannot be used: {error}") from None
-        if view.strangeness > self.model.card.cell.strangeness:
-            raise Unreachable(f"{what} does not show the view that the model was trained on")
+        view = self.model.see(photo, mask, what)
         return perceive(self.model, view.crop, view.glare)
 
     def _release(self, now: Percept, pairs: Match, step: Step, grasp: Tensor, comes_first: bool) -> Tensor:

@@ -19,11 +19,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from vwm_planner.goal import OVERLAP, UNPICKABLE, Match, Unreachable, unstack
+from vwm_planner.goal import OVERLAP, UNPICKABLE, Match, unstack
 from vwm_planner.model import PlannerModel
 from vwm_planner.networks.prior import Heat
 from vwm_planner.networks.vision import Carried
 from vwm_planner.perception import Percept, surprise
+from vwm_planner.plans import Unreachable
 from vwm_planner.retina import THING
 
 PASSES = ((1.5, 70), (10, 50))

@@ -19,6 +19,9 @@ train = Typer(help="Learn a model from bags alone.")
 def planner(
     bags: Bags,
     out: Out,
+    kind: Annotated[
+        str, Option("--model", help="move; or episode, the paper's, whose --config may be small or paper.")
+    ] = "move",
     config: Config = None,
     seed: Seed = 0,
     arm: ArmFile = None,
@@ -30,15 +33,25 @@ def planner(
     from reprise_io.bags import find_bags
     from reprise_io.settings import read_settings
 
+    if kind not in ("move", "episode"):
+        raise BadInput(f"there is no planner model {kind!r}. Choose move or episode.")
     found, sources = find_bags(bags), options.sources(arm, image_topic, joint_topic)
     _prepare(out)
 
+    from vwm_planner.episodic.settings import episode_settings
+    from vwm_planner.episodic.training import train_episodes
     from vwm_planner.fitness import ADVICE, MARKS, grade
     from vwm_planner.learning.training import train_planner
     from vwm_planner.model import TrainingSettings
 
-    settings = read_settings(config, TrainingSettings) if config else TrainingSettings()
-    if not (model := train_planner(found, sources, out, settings, seed)):
+    model = (
+        train_episodes(found, sources, out, episode_settings(config), seed)
+        if kind == "episode"
+        else train_planner(
+            found, sources, out, read_settings(config, TrainingSettings) if config else TrainingSettings(), seed
+        )
+    )
+    if not model:
         return
     card, verdict = model.card, grade(model.card.report)
     lines = [f"Wrote {out}, from {card.moves} moves. On the moves that were held out:"]

@@ -141,7 +141,7 @@ def _evaluate_recorder(trials: int, seed: int, as_json: bool) -> None:
 
 
 def paper(
-    name: Annotated[str, Argument(help="reprise, glimpse or percepts.")],
+    name: Annotated[str, Argument(help="vwm, reprise, glimpse or percepts.")],
     data: Annotated[Path | None, Option(help="For glimpse: a folder with the IDX files of MNIST or EMNIST.")] = None,
     out: Annotated[Path, Option(help="A folder for the figures, settings and curves.")] = Path("runs/paper"),
     config: Annotated[Path | None, Option(help="A YAML file of settings.")] = None,
@@ -149,8 +149,8 @@ def paper(
     as_json: Json = False,
 ) -> None:
     """Run a paper's experiment, and show its figures beside the published ones."""
-    if name not in ("reprise", "glimpse", "percepts"):
-        raise BadInput(f"there is no paper {name!r}. Choose reprise, glimpse or percepts.")
+    if name not in ("vwm", "reprise", "glimpse", "percepts"):
+        raise BadInput(f"there is no paper {name!r}. Choose vwm, reprise, glimpse or percepts.")
     if (name == "glimpse") != bool(data):
         raise BadInput("glimpse needs --data DIR, with the IDX files of MNIST or EMNIST. No other paper takes it.")
 
@@ -159,7 +159,8 @@ def paper(
     module = import_module(f"reprise_bringup.papers.{name}")
     experiment = read_settings(config, module.Experiment) if config else module.Experiment()
     options.make_folder(out)
-    found = module.run_experiment(experiment, seed, **({"data": data} if data else {}))
+    folders = [data] if data else [out] * (name == "vwm")
+    found = module.run_experiment(experiment, seed, *folders)
     found.save(out, name, experiment, seed)
     rows = {key: {"ours": value, "paper": found.paper.get(key)} for key, value in found.ours.items()}
     options.show(as_json, found.figures, options.table(name, rows) + f"\nIts plots are in {out}.")

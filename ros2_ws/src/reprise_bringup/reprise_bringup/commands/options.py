@@ -133,11 +133,20 @@ def make_folder(path: Path) -> None:
         raise BadInput(f"{path} cannot be used as a folder ({error.strerror}). Choose another.") from None
 
 
-def table(title: str, rows: Mapping[str, Mapping[str, float | None]]) -> str:
+def table(title: str, rows: Mapping[str, Mapping[str, Any]]) -> str:
+    """A cell is a number, None, or a list of those."""
+
+    def written(cell: Any) -> str:
+        return (
+            " / ".join(written(part) or "-" for part in cell)
+            if isinstance(cell, list)
+            else ""
+            if cell is None
+            else f"{cell:.3g}"
+        )
+
     lines = [[title, *next(iter(rows.values()))]]
-    lines += [
-        [name, *("" if value is None else f"{value:.3g}" for value in row.values())] for name, row in rows.items()
-    ]
+    lines += [[name, *map(written, row.values())] for name, row in rows.items()]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 

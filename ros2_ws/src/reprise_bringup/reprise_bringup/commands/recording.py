@@ -39,6 +39,7 @@ def collect(
     seed: Seed = 0,
     sloppy: Annotated[bool, Option("--sloppy", help="Demonstrate and record as untidily as a person does.")] = False,
     clutter: Annotated[bool, Option("--clutter", help="Leave mugs, cables, sun and stains on the table.")] = False,
+    fps: Annotated[float, Option(min=0, max=25, help="Also film the moves, for `train planner --model episode`.")] = 0,
     real: Annotated[bool, Option("--real", help="Have the arm of a running stack do it, with your blocks.")] = False,
     blocks: Annotated[int, Option(min=2, max=5, help="For --real: how many cubes you will hand it.")] = 5,
     view: ViewFile = None,
@@ -53,15 +54,15 @@ def collect(
     from reprise_bringup.nodes import read_arm, read_config
     from torobo_bridge.sim import collect
 
-    if real and (sloppy or clutter or look):
-        raise BadInput("--sloppy, --clutter and --look are for simulation. Leave them out, or --real.")
+    if real and (sloppy or clutter or fps or look):
+        raise BadInput("--sloppy, --clutter, --fps and --look are for simulation. Leave them out, or --real.")
     arm, cell = read_arm(read_config(config)), options.read_view(view, look)
     options.make_folder(out)
     if real:
         with options.client(namespace, interface) as client:
             bags = _collect_for_real(client, arm, cell, out, moves, blocks, block_size, seed)
     else:
-        bags = collect.collect(out, moves, seed, (arm.settings, cell, block_size, clutter), sloppy)
+        bags = collect.collect(out, moves, seed, (arm.settings, cell, block_size, clutter, fps), sloppy)
     options.show(as_json, {"moves": moves, "bags": list(map(str, bags))}, f"Wrote {moves} moves to {out}.")
 
 

@@ -61,13 +61,13 @@ def plan(
     photos = read_photo(goal), read_photo(start)
 
     from visual_attention.relevance import Attention
-    from vwm_planner import Planner, PlannerModel, Unreachable, draw_plan
+    from vwm_planner import Unreachable, draw_plan, load_planner, pursue
 
-    model = PlannerModel.load(planner) if planner else PlannerModel.load()
+    model = load_planner(planner)
     eyes = None if attention == "none" else Attention.named(attention)
     wanted, now = ((photo, eyes.mask(photo) if eyes else None) for photo in photos)
     try:
-        found = Planner(model, *wanted).plan(*now)
+        found = pursue(model, *wanted).plan(*now)
     except Unreachable as error:
         options.show(as_json, {"status": "failed", "reason": str(error), "moves": []}, f"failed: {error}")
         raise Exit(1) from None

@@ -17,14 +17,14 @@ from visual_attention.percepts import Blob, Segmenter, Windows, blobs, cluster, 
 from visual_attention.percepts.texture import MIDDLES, grid
 from visual_attention.working_memory import EMPTY, Held, WorkingMemory
 
-CAMERA = Camera(360, 240, bottom_half=True)
+CAMERA = Camera(480, 320, bottom_half=True)
 KINDS = ("clustered", "labelled")
 SLOTS = (1, 2, 3)
 FEWEST_WINDOWS = 3
-FOREGROUND = 20
+FOREGROUND = 27
 """Pixels from the top of the half picture."""
-TRYING, COST = 0.7, 0.1
-"""On landmarks: the share of the episodes that try out one chunk, and what a chunk must be sure to add to be held."""
+COST = 0.5
+"""On landmarks: what a cue must be sure to earn to be held. A true claim earns 1, and a false one -1."""
 OPEN_SPACE = (YELLOW, BLACK)
 """The floors that lie in the middle of the corridor."""
 BLOCKED_FROM = 90
@@ -36,7 +36,7 @@ View = tuple[Pose, dict[str, list[Blob]]]
 
 class Experiment(Settings):
     seeds: Annotated[int, Field(ge=1, le=1000)] = 20
-    pictures: Annotated[int, Field(ge=5, le=500)] = 100
+    pictures: Annotated[int, Field(ge=5, le=500)] = 60
     """That the percepts come from."""
     landmark_views: Annotated[int, Field(ge=10, le=10_000)] = 400
     """To learn from; and as many again, to test on."""
@@ -93,7 +93,7 @@ def _run_seed(experiment: Experiment, seed: int) -> tuple[int, dict[str, float],
         found[f"{kind}_second_best"] = float({favourites[BLOCKED_FROM - 1], favourites[-1]} == set(OPEN_SPACE))
         seen = [[_cue(blob) for blob in view[kind]] for _, view in places]
         for slots in SLOTS:
-            memory = WorkingMemory(4 * len(materials), slots, spread=0.3, noise=0.5)
+            memory = WorkingMemory(2 * len(materials), slots, spread=0.3, noise=0.5)
             found[f"{kind}_landmarks_{slots}"] = _learn_landmarks(
                 memory, seen, marked, experiment.landmark_episodes, rng
             )
@@ -132,17 +132,21 @@ def _cue(blob: Blob) -> int:
 def _learn_landmarks(
     memory: WorkingMemory, seen: list[list[int]], marked: np.ndarray, episodes: int, rng: Generator
 ) -> float:
-    """Its accuracy on the second half of the views. Each cue is offered twice: as a vote against, and as one for."""
+    """Its accuracy on the second half of the views. To hold any cue is to say that the landmark is there."""
     half = len(seen) // 2
 
-    def judge(view: int, trying: bool) -> tuple[Held, bool]:
-        offered = [2 * cue + vote for cue in seen[view] for vote in (0, 1)]
-        held = memory.try_one(offered, rng) if trying else memory.choose(offered, curiosity=-1, cost=COST)
-        return held, (sum(2 * (chunk % 2) - 1 for chunk in held.chunks if chunk != EMPTY) > 0) == marked[view]
+    def choose(view: int) -> Held:
+        return memory.choose(seen[view], curiosity=-1, cost=COST)
 
     for view in rng.integers(half, size=episodes):
-        memory.learn(*judge(view, trying=rng.random() < TRYING))
-    return float(np.mean([judge(view, trying=False)[1] for view in range(half, len(seen))]))
+        # It tries a cue only where it knows none, or any that happens to go with the band would gain credit.
+        held = held if _claims(held := choose(view)) else memory.try_one(seen[view], rng)
+        memory.learn(held, _claims(held) * (1 if marked[view] else -1))
+    return float(np.mean([_claims(choose(view)) == marked[view] for view in range(half, len(seen))]))
+
+
+def _claims(held: Held) -> bool:
+    return max(held.chunks) != EMPTY
 
 
 def _plot_values(values: np.ndarray) -> Figure:

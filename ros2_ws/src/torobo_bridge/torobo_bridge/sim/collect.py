@@ -21,7 +21,7 @@ SLOPPY_MOVES = 50
 """In one bag: about ten minutes."""
 BABBLING_SECONDS = 1600
 
-Cell = tuple[ArmSettings, View, float | None, bool]
+Cell = tuple[ArmSettings, View, float | None, bool, float]
 """What a `Demonstrator` is made from."""
 
 _demonstrator = cache(Demonstrator)

@@ -17,7 +17,7 @@ from torobo_bridge.safety import Safety
 from torobo_bridge.sim import layouts, script, shuffling
 from torobo_bridge.sim.camera import Camera, View
 from torobo_bridge.sim.clutter import some_clutter
-from torobo_bridge.sim.scene import CUBE, Block, Layout, places
+from torobo_bridge.sim.scene import CUBE, Block, Layout, Mess, places
 from torobo_bridge.sim.script import Hand
 from torobo_bridge.sim.world import World
 
@@ -25,8 +25,14 @@ ASTRAY = 0.02
 
 
 class Demonstrator:
-    def __init__(self, arm: ArmSettings, view: View, size: float | None, cluttered: bool = False) -> None:
-        """It handles cubes of `size`; or, given none, the standard cube and in some episodes assorted shapes."""
+    def __init__(
+        self, arm: ArmSettings, view: View, size: float | None, cluttered: bool = False, fps: float = 0
+    ) -> None:
+        """It handles cubes of `size`; or, given none, the standard cube and in some episodes assorted shapes.
+
+        It takes a frame after each move, and `fps` of them a second during it.
+        """
+        self.frame_ticks = fps and round(SECOND / TICK / fps)
         self.size, self.assorted, self.cluttered = size or CUBE, not size, cluttered
         self.arm, self.camera = Arm(arm), Camera(view)
         self.world = World(self.arm)
@@ -36,7 +42,7 @@ class Demonstrator:
 
         Now and then a tower of odd shapes falls. That episode is thrown away, and another is drawn.
         """
-        while not self._try_episode(path, moves, rng):
+        while not self.record(path, self.begin(moves, rng), rng):
             shutil.rmtree(path)
 
     def begin(self, moves: int, rng: Generator) -> list[tuple[str, Layout]]:
@@ -49,9 +55,12 @@ class Demonstrator:
                     episode = shuffling.shuffle(rng, blocks, start, moves, self.camera)
                     stacks = [*start, *(stack for _, layout in episode for stack in layout)]
                     mess = some_clutter(rng, layouts.TRAINING.hues, stacks) if self.cluttered else ()
-                    self.world.reset(blocks, start, mess)
-                    self._safety = Safety(self.arm, self.arm.rest)
+                    self.lay(blocks, start, mess)
                     return episode
+
+    def lay(self, blocks: dict[str, Block], start: Layout, clutter: Mess = ()) -> None:
+        self.world.reset(blocks, start, clutter)
+        self._safety = Safety(self.arm, self.arm.rest)
 
     def hands(self, name: str, after: Layout, rng: Generator) -> tuple[Hand, Hand]:
         return shuffling.hands(rng, self.world.blocks, name, after, self.world.snapshot().blocks)[:2]
@@ -67,12 +76,15 @@ class Demonstrator:
         truth, wanted = self.world.snapshot().blocks, places(self.world.blocks, layout)
         return all(dist(truth[name].centre, place.centre) <= ASTRAY for name, place in wanted.items())
 
-    def _try_episode(self, path: Path, moves: int, rng: Generator) -> bool:
-        episode, stamp, pause = self.begin(moves, rng), SECOND, np.tile(self.arm.rest, (10, 1))
+    def record(self, path: Path, episode: list[tuple[str, Layout]], rng: Generator) -> bool:
+        """Make some moves on the table as it is laid. Returns whether each left its layout."""
+        stamp, pause = SECOND, np.tile(self.arm.rest, (10, 1))
 
         def record(reference: np.ndarray, then_look: bool = True) -> None:
             nonlocal stamp
-            for position, target in self.follow(reference):
+            for tick, (position, target) in enumerate(self.follow(reference), 1):
+                if self.frame_ticks and tick % self.frame_ticks == 0 and tick > 1:
+                    bag.image(stamp, self.camera.photo(self.world.solids(), rng))
                 bag.joints(topics.JOINT_STATES, stamp, self.arm.joints, position)
                 bag.joints(topics.TARGETS, stamp, self.arm.joints, target)
                 stamp += TICK

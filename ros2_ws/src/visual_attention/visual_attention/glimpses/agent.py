@@ -114,7 +114,7 @@ class Agent(nn.Module):
     def covered(self, fixations: Tensor) -> Tensor:
         """(batch, glimpses, height, width): which pixels it has seen by each glimpse."""
         at, side = fixations.flatten(0, 1), self.shape.patch
-        patches = self.fovea.unattend(torch.ones(len(at), 1, side, side), at, self.blank.shape)
+        patches = self.fovea.window(at, self.blank.shape).reversed().read(torch.ones(side, side))
         return patches.view(*fixations.shape[:2], *self.blank.shape[1:]).cumsum(1) > 0
 
     def _sense(self, frame: Tensor, at: Tensor) -> tuple[Tensor, Tensor]:

@@ -11,8 +11,8 @@ from visual_attention.percepts.texture import SIDE, STRIDE, grid
 from visual_attention.percepts.tree import Tree
 from visual_attention.percepts.windows import Windows, describe
 
-EFFORT = 48
-LOST, MOST_ENTRIES = 0.7, 100_000
+EFFORT = 120
+LOST, MOST_ENTRIES = 0.8, 100_000
 """If the tree's neighbour is further than this share of a histogram's length, the search is done again, exactly,
 unless that would read more than so many entries of the index."""
 

@@ -3,17 +3,15 @@
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-import cv2
 import numpy as np
-from scipy.spatial import KDTree
 
-from reprise_io.images import Rgb, resized
+from reprise_io.images import Rgb
 from reprise_io.workers import in_threads
-from visual_attention.survey import BORDER, Survey
-from vwm_planner.model import CLUTTER, Cell
+from visual_attention.survey import Survey
+from vwm_planner.cell import Cell
+from vwm_planner.learning.facts import describe_cell, fit_retina
 from vwm_planner.networks.motor import PHASES
-from vwm_planner.networks.prior import STRIDE
-from vwm_planner.retina import THING, Retina
+from vwm_planner.retina import THING
 
 MOVE = [("frame", "i8"), ("at", "f4", (2, 2)), ("object", "i8"), ("held_out", "?")]
 """`frame` is the one before the move, and the next is the one after. `at` is the pick, then the place."""
@@ -43,9 +41,8 @@ def prepare_lessons(seen: Survey, held_out: float, folder: Path) -> tuple[Cell, 
     """Write the lessons into a folder. Returns the facts of the cell, and the empty view."""
     shown, moves = seen.shown, seen.shown.moves
     photos = [photo for episode in shown.episodes for photo in (episode[0].before, *(move.after for move in episode))]
-    height, width, _ = seen.empty.shape
     poses = np.array([(move.grasp, move.release) for move in moves])
-    retina, at = _fit_retina(seen)
+    retina, at = fit_retina(seen)
 
     strangeness, header = (
         [],
@@ -56,51 +53,15 @@ def prepare_lessons(seen: Survey, held_out: float, folder: Path) -> tuple[Cell, 
         for view in in_threads(lambda photo: retina.steady(photo.pixels()), photos):
             file.write(view.crop.data)
             strangeness.append(view.strangeness)
-    stride = _stride(np.concatenate(at), np.concatenate(poses))
-    table, sights, stays = _follow_objects([len(episode) for episode in shown.episodes], at, poses, stride, held_out)
-
-    narrowest = float(np.percentile([move.width for move in moves], 2))
-    cell = Cell(
-        joints=shown.joints,
-        image_size=(width, height),
-        crop=retina.crop,
-        rest=tuple(shown.rest),
-        opened=shown.opened,
-        closed=narrowest / 2,
-        speed=float(np.median([move.speed for move in moves])),
-        acceleration=float(np.median([move.acceleration for move in moves])),
-        lower=tuple(poses.min((0, 1))),
-        upper=tuple(poses.max((0, 1))),
-        hull=cv2.convexHull(np.concatenate(at))[:, 0].tolist(),
-        stride=stride,
-        strangeness=float(np.percentile(strangeness, 99)) + CLUTTER,
+    cell = describe_cell(seen, retina, at, strangeness)
+    table, sights, stays = _follow_objects(
+        [len(episode) for episode in shown.episodes], at, poses, cell.stride, held_out
     )
+
     paths = np.array([[_resampled(leg) for leg in move.legs] for move in moves], np.float32)
     for name, array in {"moves": table, "paths": paths, "sights": sights, "poses": stays}.items():
         np.save(folder / f"{name}.npy", array)
     return cell, retina.background
-
-
-def _fit_retina(seen: Survey) -> tuple[Retina, np.ndarray]:
-    """A retina whose scale and crop suit the moves, and their (moves, 2, 2) fixations in its scene."""
-    gaze, small, empty = seen.gaze, seen.size, seen.empty
-    sharp = np.round(np.multiply(small, 2 * THING / gaze.size)).astype(int)
-    at = (gaze.fixations + 0.5) * sharp / small
-    corner = np.floor(at.min((0, 1)) - 2 * BORDER * THING).astype(int)
-    extent = 2 * STRIDE * np.ceil((at.max((0, 1)) + 2 * BORDER * THING - corner) / (2 * STRIDE)).astype(int)
-    retina = Retina(resized(empty, *sharp), (*corner.tolist(), *extent.tolist()))
-    return retina, ((at - corner) / 2 - 0.5).astype(np.float32)
-
-
-def _stride(at: np.ndarray, poses: np.ndarray) -> float:
-    """Among poses about one object apart in the image, how far apart the nearer ones are in the joints."""
-    some = slice(None, None, 1 + len(at) // 1000)
-    at, poses = at[some], poses[some, :-1]
-    one, other = KDTree(at).query_pairs(3 * THING, output_type="ndarray").T
-    pixels = np.linalg.norm(at[one] - at[other], axis=1).clip(1e-6)
-    return float(
-        THING * np.percentile((np.linalg.norm(poses[one] - poses[other], axis=1) / pixels)[pixels > THING / 2], 5)
-    )
 
 
 def _follow_objects(

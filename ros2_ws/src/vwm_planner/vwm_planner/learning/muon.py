@@ -32,7 +32,8 @@ class Muon:
         self.adam.param_groups[0]["lr"] = rate
         self.adam.step()
         for parameter, moment in self.moments.items():
-            assert parameter.grad is not None
+            if parameter.grad is None:
+                continue
             ahead = parameter.grad.lerp(moment.lerp_(parameter.grad, 1 - MOMENTUM), MOMENTUM).flatten(1)
             # At this scale a step is as large as Adam's, so one rate serves both.
             step = _orthogonal(ahead).view(parameter.shape)

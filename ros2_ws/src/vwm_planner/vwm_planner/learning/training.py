@@ -72,7 +72,7 @@ def train_planner(
     Under `torchrun`, only the first process returns it.
     """
     team = Team()
-    work = out.with_name(f".{out.name}.training") / _fingerprint(bags, sources, settings, seed, team.size)
+    work = out.with_name(f".{out.name}.training") / fingerprint(bags, sources, settings, seed, team.size)
     with team.joined():
         if not team.rank and (work / "untrained.safetensors").exists():
             console.print("Resuming the interrupted training.")
@@ -112,7 +112,7 @@ def _finish(work: Path, out: Path) -> PlannerModel:
     return model
 
 
-def _fingerprint(bags: Sequence[Bag], *choices: object) -> str:
+def fingerprint(bags: Sequence[Bag], *choices: object) -> str:
     files = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for bag in bags for file in bag.files]
     return hashlib.sha256(repr((files, choices)).encode()).hexdigest()[:16]
 

@@ -8,6 +8,7 @@ from torch.nn.functional import softplus
 
 from visual_attention.fovea import Axis, Fovea
 from vwm_planner.networks import likeness
+from vwm_planner.networks.cells import softmax_code
 from vwm_planner.retina import THING
 
 # Sharp at the fixation, and long below it: one pixel can be a spot on the table or the top of a stack in
@@ -88,7 +89,7 @@ class Hand(nn.Module):
         return self.middle + self.reach(torch.cat([(centre - self.image_centre) / (2 * THING), depth], 1)) / 4
 
     def wrist_code(self, angle: Tensor) -> Tensor:
-        return (-(((angle[:, None] - self.bins) / (self.bins[1] - self.bins[0])) ** 2)).softmax(1)
+        return softmax_code(angle, self.bins, self.bins[1] - self.bins[0])
 
     def wrist_angle(self, logits: Tensor) -> Tensor:
         """The mean of the strongest mode alone: between two good grips lies the worst one."""

@@ -4,6 +4,8 @@ VWM-1 is the scene. VWM-2 is the glimpse of the carried object. A ConvLSTM looks
 drives the masks that mix and write them. Equation numbers are those of Queißer et al. (2021).
 """
 
+from functools import reduce
+from operator import add, mul
 from typing import NamedTuple
 
 import torch
@@ -11,13 +13,12 @@ from torch import Tensor, nn
 from torch.nn.functional import pixel_shuffle, silu
 
 from visual_attention.fovea import Fovea
+from vwm_planner.networks.cells import ConvLstm, State, written
 from vwm_planner.retina import THING
 
 SIDE = 2 * THING
 FOVEA = Fovea.square(SIDE)
 FINE, COARSE = 16, 24
-
-State = tuple[Tensor, Tensor]
 
 
 class Carried(NamedTuple):
@@ -28,18 +29,6 @@ class Carried(NamedTuple):
     """VWM-2, and the mask through which it was taken from the scene."""
     fine: State
     coarse: State
-
-
-class ConvLstm(nn.Module):
-    def __init__(self, inputs: int, channels: int) -> None:
-        super().__init__()
-        self.gates = nn.Conv2d(inputs + channels, 4 * channels, 3, padding=1)
-
-    def forward(self, inputs: Tensor, state: State) -> State:
-        hidden, cell = state
-        write, keep, show, candidate = self.gates(torch.cat([inputs, hidden], 1)).chunk(4, 1)
-        cell = (keep + 1).sigmoid() * cell + write.sigmoid() * candidate.tanh()
-        return show.sigmoid() * cell.tanh(), cell
 
 
 class Vision(nn.Module):
@@ -94,10 +83,10 @@ class Vision(nn.Module):
         colour = (attention * remembered).sum((2, 3), keepdim=True)
         relit = [(source + 0.5) * light.exp() - 0.5 for source in (remembered, colour)]
         shares = (3 * mix).softmax(1).split(1, 1)
-        pixels = sum(share * source for share, source in zip(shares, [drawn, behind, *relit], strict=True))  # Eq. 19
+        pixels = reduce(add, map(mul, shares, [drawn, behind, *relit]))  # Eq. 19
         write = (6 * write + self.centre).sigmoid()
         if not self.memories:
             pixels, write = drawn, torch.ones_like(write)
 
-        mask, paint = FOVEA.unattend(torch.cat([write, write * pixels], 1), at, scene.shape).split([1, 3], 1)
-        return (1 - mask) * scene + paint, Carried(glimpse, write, fine, coarse)  # Eq. 17
+        back = FOVEA.window(at, scene.shape).reversed()
+        return written(scene, back, write, pixels), Carried(glimpse, write, fine, coarse)
