@@ -97,7 +97,9 @@ def _run(model: EpisodeModel, taught: Episodes, tested: list[Episodes], path: Pa
     curve, errors = tuple(fit(model.network, taught)), {}
     plans = [replan(model.network, truth) for truth in tested]
     for look, plan, truth in zip(LOOKS, plans, tested, strict=True):
-        errors[f"{look}_error"] = (model.network.errors(plan, truth)[0].sum(1) / truth.filmed[:, 1:].sum(1)).numpy()
+        visual = model.network.errors(plan, truth)[0]
+        errors[f"{look}_error"] = (visual.sum(1) / truth.filmed[:, 1:].sum(1)).numpy()
+        errors[f"{look}_final_error"] = visual[:, -1].numpy()
         errors[f"{look}_joint_error"] = np.degrees(1) ** 2 * joint_errors(model, plan, truth)
     examined(model, curve, plans[0], tested[0]).save(path)
     drawing = draw_memories(model, plans[1], tested[1])

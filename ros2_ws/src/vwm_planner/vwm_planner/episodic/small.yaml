@@ -10,8 +10,8 @@ units: [96, 64, 48]
 associative: 64
 head: 64
 latents: 12
-epochs: 300
+epochs: 150
 batch: 15
-rate: 0.004
+rate: 0.005
 orthogonal: true
-beta: 0.0001
+beta: 0.0002

@@ -27,11 +27,12 @@ from vwm_planner.learning.training import SAVE_EVERY, fingerprint
 POSTERIOR_RATE = 30
 """Times that of the weights."""
 CLIP = 0.2
-PULL, PULL_UNTIL = 1.0, 0.5
+PULL, PULL_UNTIL = 25, 0.5
 """The weight of Eq. B.1 at first, and the share of training by which it has faded."""
-THRIFT, THRIFT_FROM = 0.002, 0.5
+THRIFT, THRIFT_FROM = 0.6, 0.25
 """The weight that the price of drawing afresh, Eq. 26, reaches; and the share of training from which it rises."""
-VISION = 5
+VISION = 15
+"""The weight of the visual error, beside that of the joints."""
 HELD_OUT = 8
 
 
