@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import time
 from dataclasses import replace
 
@@ -50,6 +51,14 @@ def test_a_snapshot_is_a_goal_that_holds_and_a_photo_builds_the_tower(reprise, r
     assert reprise("goal", tmp_path / "tower.png", **domain).stdout == "reached\n"
     end = rig.ask(None, 25)
     assert not judge.faults(THREE_HIGH, end.truth, end.supports)
+
+
+def test_a_program_takes_a_photo_sends_it_as_a_goal_and_stops_the_arm(rig):
+    program = """from reprise_bringup.client import connect
+with connect() as robot:
+    print(robot.result(robot.show(robot.snap())).state, robot.stop().state)"""
+    environment = os.environ | {"ROS_DOMAIN_ID": str(rig.client.network.domain)}
+    assert subprocess.check_output([sys.executable, "-c", program], env=environment, text=True) == "reached stopped\n"
 
 
 def test_after_a_cancel_in_mid_carry_the_next_goal_puts_the_block_back(rig):

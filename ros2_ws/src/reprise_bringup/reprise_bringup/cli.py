@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from reprise_bringup.commands import learning, measuring, operating, preparing, recording, running
+from reprise_bringup.commands import evaluating, learning, measuring, operating, preparing, recording, running
 from reprise_bringup.errors import StackError
 from reprise_io.errors import BadInput
 
@@ -23,7 +23,7 @@ for command in (
 ):  # fmt: skip
     app.command()(command)
 app.add_typer(learning.train, name="train")
-app.command("eval")(measuring.evaluate)
+app.command("eval")(evaluating.evaluate)
 app.command()(measuring.paper)
 app.command()(measuring.bench)
 

@@ -3,7 +3,8 @@
 import os
 import tempfile
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import rclpy
@@ -21,7 +22,7 @@ from reprise_bringup.errors import StackError
 from reprise_bringup.network import Network
 from reprise_io import ros, topics
 from reprise_io.errors import BadInput
-from reprise_io.images import Rgb, decode, no_wider_than
+from reprise_io.images import Rgb, decode, no_wider_than, require_rgb
 from reprise_io.status import STEP, Status
 from reprise_io.trajectory import Trajectory
 
@@ -146,24 +147,29 @@ class Client:
 
     def show(self, goal: Rgb, step: bool = False) -> int:
         """Give the planner a goal, and return its stamp. With `step`, each move waits for `approve`."""
+        require_rgb(goal, "the goal photo")
+        self.connect(nodes=["planner"])
         message = ros.image_message(no_wider_than(goal, WIDEST_GOAL), stamp := time.time_ns())
         message.header.frame_id = STEP * step
         self.wait(self._goals.get_subscription_count, "the planner to listen", SILENCE)
         self._send(self._goals, message, "planner", stamp)
         return stamp
 
+    def result(self, stamp: int, on_change: Callable[[Status], None] = lambda _: None) -> Status:
+        """Wait for the planner's last word on the goal that `show` gave this stamp."""
+        while (status := self.statuses["planner"]).state not in LAST_WORDS and status.stamp == stamp:
+            on_change(status)
+            self.wait(lambda: self.statuses["planner"] != status, "the planner to go on", 600)
+        why = "another goal replaced it" if status.stamp else "the planner restarted"
+        return status if status.stamp == stamp else Status("failed", stamp, why)
+
     def pursue(self, goal: Rgb, on_change: Callable[[Status], None] = lambda _: None, step: bool = False) -> Status:
-        """Send a goal, and return the planner's last word on it. If the wait is interrupted, the goal is cancelled."""
+        """Send a goal, and wait for its result. If the wait is interrupted, the goal is cancelled."""
         try:
-            stamp = self.show(goal, step)
-            while (status := self.statuses["planner"]).state not in LAST_WORDS and status.stamp == stamp:
-                on_change(status)
-                self.wait(lambda: self.statuses["planner"] != status, "the planner to go on", 600)
+            return self.result(self.show(goal, step), on_change)
         except KeyboardInterrupt:
             self.cancel()
             raise
-        why = "another goal replaced it" if status.stamp else "the planner restarted"
-        return status if status.stamp == stamp else Status("failed", stamp, why)
 
     def follow(self, trajectory: Trajectory) -> Status:
         """Send the controller a reference, and return its last word on it. If the wait is interrupted, it holds."""
@@ -243,3 +249,12 @@ class Client:
             self.statuses[name], self._heard[name] = ros.read_status(message), time.monotonic()
 
         return on_status
+
+
+@contextmanager
+def connect(namespace: str = "", interface: str = "") -> Iterator[Client]:
+    """A client of the stack that runs on `ROS_DOMAIN_ID`. It is found as by the `reprise` command."""
+    namespace, interface = namespace or os.getenv("ROS_NAMESPACE", ""), interface or os.getenv("REPRISE_INTERFACE", "")
+    with Client(Network.of_user(namespace, interface)) as client:
+        client.connect(nodes=["bridge"])
+        yield client

@@ -3,7 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,9 +14,8 @@ from reprise_io.settings import read_settings
 from reprise_io.sources import Sources
 from reprise_io.stamps import SECOND
 from reprise_io.storage.records import Channel
-
-if TYPE_CHECKING:
-    from visual_attention.survey import Survey
+from visual_attention.gaze import ENOUGH_MOVES
+from visual_attention.survey import Survey, survey
 
 NEARLY = 0.9
 GAP = 5
@@ -25,7 +24,7 @@ GAP = 5
 
 class Findings(NamedTuple):
     result: dict[str, Any]
-    seen: "Survey | None"
+    seen: Survey | None
     set_aside: list[SetAside]
 
 
@@ -97,10 +96,6 @@ def _moves(bags: Sequence[Bag], sources: Sources, problems: list[str]) -> Findin
     shown, seen = None, None
     try:
         shown = read_demonstrations(bags, sources, note)
-
-        from visual_attention.gaze import ENOUGH_MOVES  # It loads torch, which bags with no moves can do without.
-        from visual_attention.survey import survey
-
         shown = (seen := survey(shown)).shown
         trainable = len(shown.moves) >= NEARLY * ENOUGH_MOVES
         verdict = (

@@ -39,6 +39,11 @@ def write_photo(path: Path, image: Rgb) -> None:
         raise BadInput(f"{path} cannot be written ({error}). Give a .png or .jpg path.") from None
 
 
+def require_rgb(photo: np.ndarray, what: str) -> None:
+    if photo.ndim != 3 or photo.shape[2] != 3 or photo.dtype != np.uint8 or not photo.size:
+        raise BadInput(f"{what} is {photo.dtype} of shape {photo.shape}. Give RGB bytes, as (height, width, 3).")
+
+
 def resized(frame: Rgb, width: int, height: int) -> Rgb:
     way = cv2.INTER_AREA if frame.shape[1] > width else cv2.INTER_CUBIC
     return np.asarray(cv2.resize(frame, (width, height), interpolation=way), np.uint8)

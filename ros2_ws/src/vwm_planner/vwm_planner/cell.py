@@ -10,7 +10,7 @@ from pydantic import Field
 from torch import nn
 
 from reprise_io.errors import BadInput
-from reprise_io.images import Mask, Rgb
+from reprise_io.images import Mask, Rgb, require_rgb
 from reprise_io.model_files import load_model, save_model
 from reprise_io.settings import Settings
 from reprise_io.trajectory import Trajectory, pick_and_place, timed
@@ -67,8 +67,11 @@ class CellModel(nn.Module, Generic[C]):
 
     def see(self, photo: Rgb, mask: Mask | None, what: str) -> Steadied:
         """Raises `Unreachable` for a photo of another view. `what` names the photo."""
-        if photo.ndim != 3 or photo.shape[2] != 3 or photo.dtype != np.uint8:
-            raise BadInput(f"{what} is {photo.dtype} of shape {photo.shape}. Give (height, width, 3) RGB bytes.")
+        require_rgb(photo, what)
+        if mask is not None and (mask.dtype != np.uint8 or mask.shape != photo.shape[:2]):
+            raise BadInput(
+                f"the mask of {what} is {mask.dtype} of shape {mask.shape}. Give bytes of {photo.shape[:2]}."
+            )
         try:
             view = self.retina.steady(photo, mask)
         except BadInput as error:

@@ -2,11 +2,11 @@
 
 import time
 from collections import deque
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
+from functools import partial
 from typing import Annotated
 
 import numpy as np
-import torch
 from diagnostic_msgs.msg import DiagnosticStatus
 from pydantic import Field
 from sensor_msgs.msg import Image, JointState
@@ -26,6 +26,7 @@ from vwm_planner.kinds import AnyPlanner, load_planner, pursue
 from vwm_planner.masks import Masks, decoded
 from vwm_planner.plans import Plan, Unreachable
 from vwm_planner.retreat import retreat, settle
+from vwm_planner.thinking import Thinker, use_one_core
 
 BLIND_FOR = 1500
 """For how many joint states it waits for a fresh frame. While the link to the arm is cut, it waits for ever."""
@@ -76,13 +77,7 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
         self.now = self.stopped_at = self.last_moved = 0
         """Stamps on the arm's clock."""
 
-        # It thinks on another thread, so that a slow model still hears a cancel.
-        self.thinker, self.thought = (
-            ThreadPoolExecutor(1, initializer=_one_thread),
-            self.create_guard_condition(self.on_thought),
-        )
-        self.thinking: tuple[Future[Plan], int, float] | None = None
-        """The plan to come, the stamp of its frame, and when it was begun."""
+        self.thinker = Thinker(self)
 
         self.references = self.create_publisher(JointTrajectory, topics.REFERENCE, ros.COMMANDS)
         self.imagination = self.create_publisher(Image, topics.IMAGINATION, ros.LATCHED)
@@ -103,7 +98,8 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
         if stamp and stamp in self.past_goals:
             return
         self.past_goals.append(stamp)
-        self.planner, self.thinking, self.proposal, self.unmasked = None, None, None, (message, time.monotonic())
+        self.planner, self.proposal, self.unmasked = None, None, (message, time.monotonic())
+        self.thinker.forget()
         self.take_up_goal()
         if self.unmasked and self.pending:
             self.send(None)
@@ -132,7 +128,8 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
             self.report("moving", "stopping the arm")
 
     def on_cancel(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        self.unmasked = None
+        if self.unmasked:
+            self.goal_stamp, self.unmasked = nanoseconds(self.unmasked[0].header.stamp), None
         self.send(None)
         self.conclude("idle", "cancelled")
         response.success = True
@@ -198,7 +195,7 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
 
     def look(self) -> None:
         """Plan, as soon as there is a frame that was taken with the arm stopped and out of the way."""
-        if not self.planner or self.thinking or self.status.state != "planning" or self.now < self.stopped_at:
+        if not self.planner or self.thinker.busy or self.status.state != "planning" or self.now < self.stopped_at:
             return
         if self.last_moved == self.now:
             self.go_to_rest()
@@ -213,16 +210,12 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
     def plan(self, frame: Image) -> None:
         assert self.planner
         plan, mask = self.planner.plan, self.mask
-        future = self.thinker.submit(lambda: plan(*decoded(frame, mask)))
-        self.thinking = future, nanoseconds(frame.header.stamp), time.perf_counter()
-        future.add_done_callback(lambda _: self.thought.trigger())
+        then = partial(self.on_plan, nanoseconds(frame.header.stamp), time.perf_counter())
+        self.thinker.start(lambda: plan(*decoded(frame, mask)), then)
 
-    def on_thought(self) -> None:
-        if not self.thinking or not self.thinking[0].done():
-            return
-        (future, stamp, started), self.thinking = self.thinking, None
-        if self.last_moved == self.now:
-            self.conclude("failed", "the arm was moved while the planner thought")
+    def on_plan(self, stamp: int, started: float, future: Future[Plan]) -> None:
+        if self.last_moved == self.now:  # Meanwhile the arm has left the pose that every move starts from.
+            self.look()
             return
         try:
             plan = future.result()
@@ -272,7 +265,8 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
             self.references.publish(self.pending)
 
     def conclude(self, state: str, reason: str = "") -> None:
-        self.planner = self.thinking = None
+        self.planner = None
+        self.thinker.forget()
         if state == "failed" and self.mishaps:
             reason += f"; on the way, {self.mishaps[-1]}"
         self.report(state, reason)
@@ -282,13 +276,8 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
         self.status.set(state, self.goal_stamp, reason, **figures, **details)
 
 
-def _one_thread() -> None:
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
-
-
 def main() -> None:
-    _one_thread()
+    use_one_core()
     ros.spin(lambda: [PlannerNode()])
 
 

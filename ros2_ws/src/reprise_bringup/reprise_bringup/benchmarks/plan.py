@@ -19,6 +19,7 @@ from reprise_bringup.evaluation.rehearsal import rehearse
 from reprise_bringup.evaluation.suites import Task, draw_tasks
 from reprise_controller.model_file import ControllerModel
 from reprise_controller.pilot import Pilot
+from reprise_io.errors import BadInput
 from reprise_io.images import Rgb
 from reprise_io.progress import progress_bars
 from reprise_io.trajectory import PERIOD, Trajectory
@@ -27,8 +28,7 @@ from torobo_bridge.sim.camera import View
 from torobo_bridge.sim.imperfect import ImperfectArm
 from torobo_bridge.sim.scene import CUBE
 from torobo_bridge.sim.world import World
-from vwm_planner import Planner, PlannerModel, Unreachable
-from vwm_planner.model import SHIPPED
+from vwm_planner import Planner, PlannerModel, Unreachable, load_planner
 from vwm_planner.networks import hand
 from vwm_planner.perception import fixate, perceive
 
@@ -38,7 +38,11 @@ HARD_SUITES = ("tall", "rearrange", "impossible")
 
 def bench_plan(path: Path | None, trials: int, seed: int) -> dict[str, Any]:
     """Times run from the two photos to joint trajectories. Success is for that one plan, carried out blind."""
-    model, view = PlannerModel.load(path or SHIPPED), View()
+    model, view = load_planner(path), View()
+    if not isinstance(model, PlannerModel):
+        raise BadInput(
+            f"{path} is an episode model, and these searches are the other kind's. Time it with `reprise eval`."
+        )
     ours = partial(_ours, model)
     torch.manual_seed(seed)
     towers = draw_tasks("tower3", trials, seed, view, CUBE)

@@ -9,7 +9,7 @@ from numba import njit
 from scipy.sparse import csr_array, vstack
 
 from reprise_io.errors import BadInput
-from reprise_io.images import Rgb
+from reprise_io.images import Rgb, require_rgb
 from visual_attention.percepts.texture import SIDE, STRIDE, energies, grid
 
 HUES, LEVELS = 100, 10
@@ -60,10 +60,9 @@ class Windows(NamedTuple):
 
 def describe(image: Rgb) -> Windows:
     """Row by row."""
-    if image.ndim != 3 or image.shape[2] != 3 or image.dtype != np.uint8 or min(image.shape[:2]) < SIDE:
-        raise BadInput(
-            f"the image is {image.dtype} of shape {image.shape}. Give RGB bytes, {SIDE} pixels a side or more."
-        )
+    require_rgb(image, "the image")
+    if min(image.shape[:2]) < SIDE:
+        raise BadInput(f"the image is {image.shape[1]}x{image.shape[0]}. Give one of {SIDE} pixels a side or more.")
     colours = image * np.float32(1 / 255)
     histograms = csr_array(_count(colour_bins(colours), *grid(image.shape)), (np.prod(grid(image.shape)), BINS))
     return Windows.of(histograms, energies(cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY)))

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from reprise_io.errors import BadInput
-from reprise_io.images import Crop, Mask, Rgb, expose_like, resized
+from reprise_io.images import Crop, Mask, Rgb, expose_like, require_rgb, resized
 from reprise_io.model_files import load_model, save_model
 from reprise_io.settings import Settings
 from visual_attention.relevance.surroundings import MEASURES, SIZE, Surroundings, at
@@ -29,7 +29,7 @@ BATCH = 2000
 class TrainingSettings(Settings):
     spots: Annotated[int, Field(ge=100, le=200_000)] = 100_000
     """That the percepts come from."""
-    fewest: Annotated[int, Field(ge=2, le=1000)] = 6
+    fewest: Annotated[int, Field(ge=4, le=1000)] = 6
     """A percept has more of them than this."""
 
 
@@ -61,6 +61,7 @@ class Attention:
 
     def picture(self, photo: Rgb) -> Rgb:
         """The photo, at the size and exposure of the empty view."""
+        require_rgb(photo, "the photo")
         return expose_like(resized(photo, *self.empty.shape[1::-1]), self.empty)
 
     def knows(self, picture: Rgb) -> bool:
