@@ -31,6 +31,6 @@ def test_goals_and_still_frames_get_masks_with_their_stamps_and_moving_frames_ge
         send(frames, start, SECOND, lambda: SECOND in masks)
         send(goals, np.repeat(np.repeat(goal, 2, 0), 2, 1), 7, lambda: 7 in masks)
         send(frames, goal, SECOND + 100, lambda: client.statuses["attention"].state == "waiting")
-        send(frames, goal, SECOND + 200, lambda: SECOND + 200 in masks)
+        send(frames, goal, 2 * SECOND, lambda: 2 * SECOND in masks)
     assert SECOND + 100 not in masks
     assert [(mask.encoding, mask.width) for mask in masks.values()] == [("mono8", 320), ("mono8", 640), ("mono8", 320)]

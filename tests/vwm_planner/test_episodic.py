@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from threading import Event
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import torch
 from reprise_io.bags import find_bags
 from reprise_io.errors import BadInput
 from reprise_io.sources import Sources
-from vwm_planner import load_planner
+from vwm_planner import Unreachable, load_planner
 from vwm_planner.episodic import training
 from vwm_planner.episodic.inference import infer
 from vwm_planner.episodic.network import Episodes, Network
@@ -59,6 +60,14 @@ def test_inference_finds_the_initial_state_that_leads_to_a_goal():
     assert (infer(network, first, goal[None]).images[0, -1] - goal).norm() < (other - goal).norm() / 3
 
 
+def test_an_abandoned_plan_ends():
+    network, abandoned = Network(episode_settings(None, TINY), joints=8), Event()
+    first = still(network, 1, 1)
+    abandoned.set()
+    with pytest.raises(Unreachable, match="abandoned"):
+        infer(network, first, first.images[:, 0], abandoned)
+
+
 def test_an_interrupted_training_resumes(tmp_path, monkeypatch):
     monkeypatch.setattr(training, "SAVE_EVERY", 0)
     one, other = (Network(episode_settings(None, TINY | {"epochs": 3}), joints=8) for _ in range(2))
@@ -78,7 +87,7 @@ def test_it_trains_from_the_usual_bags_and_runs_in_the_stack_without_claiming_a_
     [run] = json.loads(reprise("eval", "tower3", "--trials", 1, "--planner", tmp_path / "model", "--json").stdout)[
         "runs"
     ]
-    assert (run["status"], run["moves"]) == ("failed", 2) and "did not lead to the goal" in run["reason"]
+    assert run["status"] == "failed" and run["moves"] in (1, 2) and run["reason"].startswith("the imagined")
 
 
 def test_too_few_moves_in_a_row_and_unknown_settings_are_refused(bags, tmp_path):

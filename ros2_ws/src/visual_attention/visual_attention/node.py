@@ -1,5 +1,7 @@
 """The attention node: for the goal photo and for each still frame, a mask of what matters."""
 
+from collections import deque
+
 from sensor_msgs.msg import Image
 
 from reprise_io import ros, topics
@@ -22,8 +24,8 @@ class AttentionNode(ros.ConfiguredNode[AttentionSettings]):
     def __init__(self) -> None:
         super().__init__("attention", AttentionSettings)
         self.model = Attention.named(self.settings.model)
-        self.last: tuple[int, Rgb] = 0, self.model.empty
-        """The latest frame's stamp and picture."""
+        self.lately: deque[tuple[int, Rgb]] = deque(maxlen=100)
+        """The stamps and pictures of recent frames."""
         self.masked: tuple[Rgb, Image] | None = None
         """The picture for which a mask was last worked out, and that mask."""
         self.masks = self.create_publisher(Image, topics.MASK, ros.COMMANDS)
@@ -41,11 +43,11 @@ class AttentionNode(ros.ConfiguredNode[AttentionSettings]):
         """While a hand or the arm moves over the table there is no mask, so the planner waits."""
         if (photo := self.read(frame)) is None:
             return
-        (then, before), self.last = (
-            self.last,
-            (now := nanoseconds(frame.header.stamp), picture := self.model.picture(photo)),
-        )
-        if 0 < now - then < LATELY and self.model.stirs(before, picture):
+        now, picture = nanoseconds(frame.header.stamp), self.model.picture(photo)
+        # The oldest shows slow motion best, whatever the camera's rate.
+        before = next((old for then, old in self.lately if 0 < now - then < LATELY), picture)
+        self.lately.append((now, picture))
+        if self.model.stirs(before, picture):
             self.report("waiting", "something moves over the table")
             return
         if not self.masked or self.masked[1].width != frame.width or self.model.stirs(self.masked[0], picture):

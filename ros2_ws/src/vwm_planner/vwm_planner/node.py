@@ -98,8 +98,8 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
         if stamp and stamp in self.past_goals:
             return
         self.past_goals.append(stamp)
-        self.planner, self.proposal, self.unmasked = None, None, (message, time.monotonic())
-        self.thinker.forget()
+        self.drop_goal()
+        self.unmasked = message, time.monotonic()
         self.take_up_goal()
         if self.unmasked and self.pending:
             self.send(None)
@@ -214,7 +214,7 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
         self.thinker.start(lambda: plan(*decoded(frame, mask)), then)
 
     def on_plan(self, stamp: int, started: float, future: Future[Plan]) -> None:
-        if self.last_moved == self.now:  # Meanwhile the arm has left the pose that every move starts from.
+        if self.last_moved > stamp:  # Meanwhile the arm has left the pose that every move starts from.
             self.look()
             return
         try:
@@ -264,9 +264,14 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
         if self.pending and not self.heard:
             self.references.publish(self.pending)
 
-    def conclude(self, state: str, reason: str = "") -> None:
-        self.planner = None
+    def drop_goal(self) -> None:
+        if self.planner:
+            self.planner.abandon()
+        self.planner = self.proposal = None
         self.thinker.forget()
+
+    def conclude(self, state: str, reason: str = "") -> None:
+        self.drop_goal()
         if state == "failed" and self.mishaps:
             reason += f"; on the way, {self.mishaps[-1]}"
         self.report(state, reason)
@@ -278,7 +283,13 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
 
 def main() -> None:
     use_one_core()
-    ros.spin(lambda: [PlannerNode()])
+    nodes: list[PlannerNode] = []
+
+    def start() -> list[PlannerNode]:
+        nodes.append(PlannerNode())
+        return nodes
+
+    ros.spin(start, tidy=lambda: nodes[0].drop_goal())
 
 
 if __name__ == "__main__":

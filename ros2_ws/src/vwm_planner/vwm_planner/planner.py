@@ -58,6 +58,9 @@ class Planner:
             moves.append(Move(pick, place, step.parks, self.model.trajectory(grasp, poses[step.thing]), memories))
         return Plan(tuple(moves), now.sharp)
 
+    def abandon(self) -> None:
+        """A plan takes too short a time to be worth cutting short."""
+
     def _see(self, photo: Rgb, mask: Mask | None, what: str) -> Percept:
         view = self.model.see(photo, mask, what)
         return perceive(self.model, view.crop, view.glare)

@@ -60,8 +60,11 @@ def evaluate(
 
     if suite == "intrusions" and not scenes:
         from reprise_bringup.evaluation.intrusions import evaluate_intrusions
+        from visual_attention.relevance import Attention
 
-        found = evaluate_intrusions(trials or 100, seed, options.read_view(None, look))
+        found = evaluate_intrusions(
+            Attention.named(attention or "shipped"), trials or 100, seed, options.read_view(view, look)
+        )
         options.show(as_json, found, options.table("", found))
         return
 

@@ -32,8 +32,8 @@ def paper(
     module = import_module(f"reprise_bringup.papers.{name}")
     experiment = read_settings(config, module.Experiment) if config else module.Experiment()
     options.make_folder(out)
-    folders = [data] if data else [out] * (name == "vwm")
-    found = module.run_experiment(experiment, seed, *folders)
+    folders: dict[str, dict] = {"glimpse": {"data": data}, "vwm": {"out": out}}
+    found = module.run_experiment(experiment, seed, **folders.get(name, {}))
     found.save(out, name, experiment, seed)
     rows = {key: {"ours": value, "paper": found.paper.get(key)} for key, value in found.ours.items()}
     options.show(as_json, found.figures, options.table(name, rows) + f"\nIts plots are in {out}.")

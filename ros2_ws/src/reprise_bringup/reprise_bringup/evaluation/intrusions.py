@@ -58,10 +58,10 @@ class Cell:
         return torch.from_numpy(np.array(small)).movedim(3, 1) / 255
 
 
-def evaluate_intrusions(trials: int, seed: int, view: View) -> dict[str, dict[str, float]]:
+def evaluate_intrusions(attention: Attention, trials: int, seed: int, view: View) -> dict[str, dict[str, float]]:
     """The agent raises the alarm when its saliency rises by more than in all but 1% of other quiet films."""
     torch.manual_seed(seed)
-    cell = Cell(attention := Attention.load(), view, np.random.default_rng(seed))
+    cell = Cell(attention, view, np.random.default_rng(seed))
     with progress_bars() as bars:
         scenes = bars.track(range(SCENES * trials), description="Frames")
         stills = cell.shrunk([cell.film("none", 1)[0] for _ in scenes])

@@ -25,6 +25,7 @@ PUBLISHED = {
     "videos_all_glimpses": 1439.25,
     "videos_no_position_all_glimpses": 2028.2,
 }
+PUBLISHED_FOR_EMNIST = {"cross_entropy": 76.6, "all_glimpses": 1331.1, "no_position_all_glimpses": 2332.0}
 EFFORT = {"images": 1, "videos": 0.5}
 ADAPTING = 0.15
 """An agent has learned what its own way of looking implies. So for another way it trains on, by this share."""
@@ -54,7 +55,7 @@ def run_experiment(experiment: Experiment, seed: int, data: Path) -> Findings:
         runs = sorted(bars.track(in_parallel(_run, jobs), len(jobs), description="Agents"))
     return Findings(
         {key: figure for run in runs for key, figure in run.figures.items()},
-        PUBLISHED,
+        PUBLISHED_FOR_EMNIST if any(data.glob("emnist*")) else PUBLISHED,
         {"curves": {run.name: run.curve for run in runs}},
         {f"glimpse_{run.name}": run.drawing for run in runs if run.drawing},
     )

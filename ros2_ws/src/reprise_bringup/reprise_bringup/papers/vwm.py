@@ -14,6 +14,7 @@ from reprise_bringup.papers.memory_plot import draw_memories
 from reprise_bringup.papers.towers import LOOKS, any_scene, record_tower, with_look
 from reprise_io.bags import find_bags
 from reprise_io.episodes import Demonstrations, read_demonstrations
+from reprise_io.errors import BadInput
 from reprise_io.progress import progress_bars
 from reprise_io.saving import save_whole
 from reprise_io.settings import Settings
@@ -27,6 +28,7 @@ from vwm_planner.episodic.model import EpisodeModel
 from vwm_planner.episodic.network import Episodes, Imagined
 from vwm_planner.episodic.settings import episode_settings
 from vwm_planner.episodic.training import examined, fit
+from vwm_planner.learning.training import fingerprint
 
 MEMORIES = (0, 1, 2)
 PUBLISHED = {"unseen_texture_error": [None, 0.0048, 0.0040], "unseen_texture_joint_error": [None, 0.95, 0.84]}
@@ -52,7 +54,9 @@ class Run(NamedTuple):
 
 
 def run_experiment(experiment: Experiment, seed: int, out: Path) -> Findings:
-    """Leaves the three models in `out`, and the scenes of the tests."""
+    """Leaves the three models in `out`, and the scenes of the tests. A training that was interrupted resumes."""
+    if fixed := {"moves", "memories", "most_episodes"} & experiment.model.keys():
+        raise BadInput(f"model.{min(fixed)} is set by the experiment. Leave it out.")
     sizes = [episode_settings(Path(experiment.sizes), experiment.model | {"memories": count}) for count in MEMORIES]
     rng = np.random.default_rng(seed)
     tests = [any_scene(rng, taught=False) for _ in range(experiment.tests)]
@@ -94,7 +98,8 @@ def _run(model: EpisodeModel, taught: Episodes, tested: list[Episodes], path: Pa
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     torch.manual_seed(model.card.seed)
-    curve, errors = tuple(fit(model.network, taught)), {}
+    checkpoint = path.with_name(f".{path.name}.{fingerprint([], model.card)}.training")
+    curve, errors = tuple(fit(model.network, taught, checkpoint)), {}
     plans = [replan(model.network, truth) for truth in tested]
     for look, plan, truth in zip(LOOKS, plans, tested, strict=True):
         visual = model.network.errors(plan, truth)[0]
@@ -102,6 +107,7 @@ def _run(model: EpisodeModel, taught: Episodes, tested: list[Episodes], path: Pa
         errors[f"{look}_final_error"] = visual[:, -1].numpy()
         errors[f"{look}_joint_error"] = np.degrees(1) ** 2 * joint_errors(model, plan, truth)
     examined(model, curve, plans[0], tested[0]).save(path)
+    checkpoint.unlink(missing_ok=True)
     drawing = draw_memories(model, plans[1], tested[1])
     return Run(model.card.settings.memories, errors, _habits(plans[1], tested[1]), curve, drawing)
 

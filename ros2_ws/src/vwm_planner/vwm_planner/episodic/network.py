@@ -30,6 +30,9 @@ class Episodes(NamedTuple):
     def take(self, index: Tensor) -> "Episodes":
         return Episodes(*(column[index] for column in self))
 
+    def to(self, device: torch.device) -> "Episodes":
+        return Episodes(*(column.to(device) for column in self))
+
 
 class Imagined(NamedTuple):
     """Each field is (batch, steps, ...), for the steps after the first."""

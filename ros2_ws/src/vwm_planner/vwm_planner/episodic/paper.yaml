@@ -1,4 +1,4 @@
-# The sizes and training of Queißer et al. It needs a GPU.
+# The sizes of Queißer et al. They need a GPU.
 pixels: 64
 attended: 40
 stills: [12, 24, 12]
@@ -14,4 +14,4 @@ epochs: 4500
 batch: 8
 rate: 0.0005
 orthogonal: false
-beta: 0.00001
+beta: 1.0e-7  # The paper sets its 1e-5 against sums over 100 steps, and we take means.

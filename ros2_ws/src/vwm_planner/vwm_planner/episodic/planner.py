@@ -1,5 +1,7 @@
 """The episode model as a planner. As in the paper, it plans once, and its moves are then made blind."""
 
+from threading import Event
+
 import numpy as np
 import torch
 
@@ -19,27 +21,43 @@ ALIKE = 0.25 * (2 * THING) ** 2
 class EpisodePlanner:
     def __init__(self, model: EpisodeModel, goal: Rgb, mask: Mask | None = None) -> None:
         self.model, self.goal = model, model.see(goal, mask, "the goal photo").crop
-        self._left: list[Move] | None = None
+        self._last: tuple[Rgb, list[Move]] | None = None
+        """What it saw last, and the moves that it then had left."""
+        self._abandoned = Event()
 
     def plan(self, photo: Rgb, mask: Mask | None = None) -> Plan:
         now = self.model.see(photo, mask, "the camera's picture").crop
-        if changes(now, self.goal)[1].sum() < ALIKE:
-            return Plan((), self.model.retina.signal(now[None]))
-        self._left = self._imagine(now) if self._left is None else self._left[1:]
-        if not self._left:
+        seen = self.model.retina.signal(now[None])
+        if _alike(now, self.goal):
+            return Plan((), seen)
+        if self._last and _alike(now, self._last[0]):  # The next move would count on it.
+            raise Unreachable("the imagined move changed nothing")
+        if not (moves := self._last[1][1:] if self._last else self._imagine(now)):
             raise Unreachable("the imagined episode has been carried out, and did not lead to the goal")
-        return Plan(tuple(self._left), self.model.retina.signal(now[None]))
+        self._last = now, moves
+        return Plan(tuple(moves), seen)
+
+    def abandon(self) -> None:
+        """From any thread: a plan that is being made soon raises `Unreachable`."""
+        self._abandoned.set()
 
     def _imagine(self, now: Rgb) -> list[Move]:
         model, cell, sizes = self.model, self.model.card.cell, self.model.card.settings
         rest = model.shares(np.append(cell.rest, cell.opened))
         first = Episodes(*(one.expand(1, sizes.lead, *one.shape) for one in (model.image(now), rest, torch.ones(()))))
-        imagined = infer(model.network, first, model.image(self.goal)[None])
+        imagined = infer(model.network, first, model.image(self.goal)[None], self._abandoned)
         return moves_of(model, Imagined(*(column[0] for column in imagined)))
 
 
+def _alike(one: Rgb, other: Rgb) -> bool:
+    return bool(changes(one, other)[1].sum() < ALIKE)
+
+
 def moves_of(model: EpisodeModel, episode: Imagined) -> list[Move]:
-    """Each runs from rest to rest. The fingers close and open at the steps at which those in training did."""
+    """Each runs from rest to rest. The fingers close and open at the steps at which those in training did.
+
+    Its `pick` and `place` are where attention is then, which need not be on the hand.
+    """
     cell, sizes, moves = model.card.cell, model.card.settings, []
     angles, rest = model.positions(episode.joints)[:, :-1], np.array(cell.rest)
     for move in range(sizes.moves):

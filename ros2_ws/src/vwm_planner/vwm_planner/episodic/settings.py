@@ -1,4 +1,4 @@
-"""The sizes of an episode model, and how it is trained. `small.yaml` and `paper.yaml` each give them all."""
+"""The sizes of an episode model, and how it is trained. `small.yaml` and `paper.yaml` give those that have no default."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -21,7 +21,7 @@ class EpisodeSettings(Settings):
     stills: tuple[Steps, Steps, Steps]
     """The steps of a move's reach, carry and return."""
     lead: Annotated[int, Field(ge=1, le=20)]
-    """The first steps, in which the arm rests. A plan must agree with them."""
+    """The first steps, in which the arm rests. A plan starts from the first, and must agree with the rest."""
     delay: Annotated[int, Field(ge=0, le=20)]
     """The steps by which VWM-2 sees VWM-1 late."""
     channels: Three
@@ -30,16 +30,20 @@ class EpisodeSettings(Settings):
     """Of the ConvLSTM stack and of the motor stack, from the lowest layer up."""
     associative: Count
     head: Count
+    """The units of the associative LSTM, and those of each read-out's hidden layer."""
     latents: Count
+    """The size of an episode's initial state."""
     epochs: Annotated[int, Field(ge=1, le=100_000)]
     batch: Count
     rate: Annotated[float, Field(gt=0, le=0.1)]
     orthogonal: bool
     """Muon, in place of Adam."""
     beta: Annotated[float, Field(ge=0, le=1)]
+    """The weight of the KL term."""
     moves: Annotated[int, Field(ge=1, le=10)] = 2
     """In an episode."""
     most_episodes: Annotated[int, Field(ge=2, le=10_000)] = 300
+    """Only so many are learned from. Each has its own posterior, so each adds to every epoch."""
     memories: Literal[0, 1, 2] = 2
     iterations: Count = 50
     samples: Count = 16

@@ -48,6 +48,9 @@ def train_episodes(
     taught, tested = (
         episodes_of(model, some) for some in (runs[:-held_out][: settings.most_episodes], runs[-held_out:])
     )
+    model.card = model.card.model_copy(update={"moves": settings.moves * len(taught.images)})
+    if len(runs) - held_out > settings.most_episodes:
+        console.print(f"The bags have {len(runs)} episodes. To learn from more of them, raise most_episodes.")
     console.print(
         f"Learning from {len(taught.images)} episodes; {taught.filmed.mean():.0%} of their steps have a frame."
     )
@@ -74,7 +77,7 @@ def fit(network: Network, episodes: Episodes, checkpoint: Path | None = None) ->
     state.register_buffer("curve", curve := torch.zeros(sizes.epochs))
     if checkpoint and checkpoint.exists():
         state.load_state_dict(load_file(checkpoint))
-    done, saved, episodes = int(curve.count_nonzero()), time.monotonic(), Episodes(*(x.to(device) for x in episodes))
+    done, saved, episodes = int(curve.count_nonzero()), time.monotonic(), episodes.to(device)
     yield from curve[:done].tolist()
     weights = Muon(network.to(device).parameters(), 0, sizes.orthogonal)
     latents = torch.optim.SparseAdam(posteriors.to(device).parameters())
