@@ -16,7 +16,7 @@ RATE, BATCH = 0.2, 90
 
 
 def infer(network: Network, first: Episodes, goals: Tensor, abandoned: Event | None = None) -> Imagined:
-    """One plan for each of a batch of beginnings, and of goal images. It repeats itself, and uses a GPU if there is one."""
+    """One plan for each of a batch of beginnings and goal images, on a GPU if there is one. Its noise is seeded."""
     sizes, device = network.sizes, gpu() or torch.device("cpu")
     network, first, goals = deepcopy(network).requires_grad_(False).to(device), first.to(device), goals.to(device)
     tasks, posterior = torch.arange(len(goals), device=device), network.prior.repeat(len(goals), 1, 1).requires_grad_()

@@ -1,4 +1,4 @@
-"""The sizes of an episode model, and how it is trained. `small.yaml` and `paper.yaml` give those that have no default."""
+"""The sizes of an episode model, and how it is trained. `small.yaml` and `paper.yaml` each give a set."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
