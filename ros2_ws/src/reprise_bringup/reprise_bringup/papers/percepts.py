@@ -142,11 +142,12 @@ def _learn_landmarks(
         # It tries a cue only where it knows none, or any that happens to go with the band would gain credit.
         held = held if _claims(held := choose(view)) else memory.try_one(seen[view], rng)
         memory.learn(held, _claims(held) * (1 if marked[view] else -1))
-    return float(np.mean([_claims(choose(view)) == marked[view] for view in range(half, len(seen))]))
+    return float(np.mean([bool(_claims(choose(view))) == marked[view] for view in range(half, len(seen))]))
 
 
-def _claims(held: Held) -> bool:
-    return max(held.chunks) != EMPTY
+def _claims(held: Held) -> int:
+    """Each cue that is held is one, and earns for itself. The critic adds, so a shared reward would halve each."""
+    return sum(chunk != EMPTY for chunk in held.chunks)
 
 
 def _plot_values(values: np.ndarray) -> Figure:
