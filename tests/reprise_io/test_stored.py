@@ -17,7 +17,8 @@ from reprise_io.sources import Sources
 from torobo_bridge.arm import Arm
 from torobo_bridge.sim.camera import View
 from torobo_bridge.sim.scene import THREE_HIGH
-from vwm_planner import Planner, PlannerModel
+from visual_attention.relevance import Attention
+from vwm_planner import Planner, PlannerModel, load_planner, pursue
 
 STORED = Path(__file__).parents[1] / "stored"
 
@@ -41,6 +42,15 @@ def test_the_models_still_plan_and_control(version):
         Arm().rest[:-1],
     )
     assert controller.step(rest, np.tile(rest, (controller.tuning.future, 1))) == pytest.approx(rest, abs=0.02)
+
+
+@pytest.mark.parametrize("version", range(1, model_files.FORMAT_VERSION + 1))
+def test_attention_still_masks_and_an_episode_model_still_plans(version):
+    start, goal = start_photo(Task(THREE_HIGH), View()), goal_photo(Task(THREE_HIGH), View())
+    mask = Attention.load(STORED / str(version) / "attention.safetensors").mask(start)
+    planner = pursue(load_planner(STORED / str(version) / "episode.safetensors"), goal)
+    assert mask.mean() > 254 and len(planner.plan(start, mask).moves) == 2
+    assert not planner.plan(goal).moves
 
 
 @pytest.mark.parametrize("part", ["", "episode_00001", "episode_00001/episode_00001.mcap"])

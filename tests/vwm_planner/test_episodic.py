@@ -6,10 +6,14 @@ import numpy as np
 import pytest
 import torch
 
+from reprise_bringup.evaluation.photos import goal_photo, start_photo
+from reprise_bringup.evaluation.suites import Task
 from reprise_io.bags import find_bags
 from reprise_io.errors import BadInput
 from reprise_io.sources import Sources
-from vwm_planner import Unreachable, load_planner
+from torobo_bridge.sim.camera import View
+from torobo_bridge.sim.scene import THREE_HIGH
+from vwm_planner import Unreachable, load_planner, pursue
 from vwm_planner.episodic import training
 from vwm_planner.episodic.inference import infer
 from vwm_planner.episodic.network import Episodes, Network
@@ -58,6 +62,14 @@ def test_inference_finds_the_initial_state_that_leads_to_a_goal():
     first, latents = still(network, 1, 1), torch.randn(2, network.sizes.latents)
     goal, other = network.requires_grad_(False)(2 * latents, first.take(torch.tensor([0, 0]))).images[:, -1]
     assert (infer(network, first, goal[None]).images[0, -1] - goal).norm() < (other - goal).norm() / 3
+
+
+def test_after_a_move_that_changed_nothing_the_next_is_not_made():
+    stored = load_planner(Path(__file__).parents[1] / "stored" / "1" / "episode.safetensors")
+    planner, start = pursue(stored, goal_photo(Task(THREE_HIGH), View())), start_photo(Task(THREE_HIGH), View())
+    planner.plan(start)
+    with pytest.raises(Unreachable, match="changed nothing"):
+        planner.plan(start)
 
 
 def test_an_abandoned_plan_ends():
