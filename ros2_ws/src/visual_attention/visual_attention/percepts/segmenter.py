@@ -11,10 +11,10 @@ from visual_attention.percepts.texture import SIDE, STRIDE, grid
 from visual_attention.percepts.tree import Tree
 from visual_attention.percepts.windows import Windows, describe
 
-EFFORT = 120
-LOST, MOST_ENTRIES = 0.8, 100_000
-"""If the tree's neighbour is further than this share of a histogram's length, the search is done again, exactly,
-unless that would read more than so many entries of the index."""
+EFFORT, MOST_EFFORT = 150, 600
+LOST, MOST_ENTRIES = 0.6, 100_000
+"""If the tree's neighbour is further than this share of a histogram's length, the search is done again: exactly,
+unless that would read more than so many entries of the index; and then in the tree, with the most effort."""
 
 
 class Blob(NamedTuple):
@@ -33,8 +33,10 @@ class Segmenter:
 
     def label(self, windows: Windows) -> np.ndarray:
         found, gaps = (column.ravel() for column in self.tree.nearest(windows, 1, EFFORT))
-        lost = (gaps**2 > LOST**2 * windows.squares) & (self.index.costs(windows) < MOST_ENTRIES)
-        improve(self.index, self.examples, windows, np.flatnonzero(lost), found, gaps)
+        lost, rare = gaps**2 > LOST**2 * windows.squares, self.index.costs(windows) < MOST_ENTRIES
+        improve(self.index, self.examples, windows, np.flatnonzero(lost & rare), found, gaps)
+        if len(common := np.flatnonzero(lost & ~rare)):
+            found[common] = self.tree.nearest(windows.take(common), 1, MOST_EFFORT)[0][:, 0]
         return np.asarray(self.labels[found])
 
     def segment(self, image: Rgb) -> np.ndarray:
