@@ -20,13 +20,14 @@ from reprise_io.settings import Settings
 from reprise_io.stamps import SECOND, nanoseconds
 from reprise_io.status import STEP, SUPERSEDED
 from reprise_io.trajectory import Trajectory
+from visual_attention.precision import use_one_core
 from vwm_planner.fitness import grade
 from vwm_planner.imagination import draw_plan
 from vwm_planner.kinds import AnyPlanner, load_planner, pursue
 from vwm_planner.masks import Masks, decoded
 from vwm_planner.plans import Plan, Unreachable
 from vwm_planner.retreat import retreat, settle
-from vwm_planner.thinking import Thinker, use_one_core
+from vwm_planner.thinking import Thinker
 
 BLIND_FOR = 1500
 """For how many joint states it waits for a fresh frame. While the link to the arm is cut, it waits for ever."""

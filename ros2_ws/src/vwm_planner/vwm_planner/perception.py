@@ -68,8 +68,8 @@ def perceive(model: PlannerModel, crop: Rgb, glare: float = 1) -> Percept:
     things = things.take(distinct)
     glimpses = likeness.FOVEA.attend(sharp, to_sharp((GLANCES[:, None] + things.at).flatten(0, 1)))
     looks = model.likeness(glimpses).unflatten(0, (len(GLANCES), len(distinct)))
-    # The sun that a mask took off the table may still lie on a thing.
-    looks = torch.cat([looks, *(likeness.dimmed(looks, glare**share) for share in (0.5, 1))])
+    if glare > 1:  # The sun that a mask took off the table may still lie on a thing.
+        looks = torch.cat([looks, *(likeness.dimmed(looks, glare**share) for share in (0.5, 1))])
     return Percept(sharp, scene, heat, things, masses[distinct], glimpses[: len(distinct)], looks)
 
 

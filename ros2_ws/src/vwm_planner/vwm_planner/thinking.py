@@ -4,15 +4,8 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-import torch
-
+from visual_attention.precision import use_one_core
 from vwm_planner.plans import Plan
-
-
-def use_one_core() -> None:
-    """These settings are the calling thread's."""
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
 
 
 class Thinker:

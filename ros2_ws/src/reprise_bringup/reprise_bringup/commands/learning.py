@@ -31,7 +31,6 @@ def planner(
 ) -> None:
     """Train the planner. If it is interrupted, the same command resumes."""
     from reprise_io.bags import find_bags
-    from reprise_io.settings import read_settings
 
     if kind not in ("move", "episode"):
         raise BadInput(f"there is no planner model {kind!r}. Choose move or episode.")
@@ -47,9 +46,7 @@ def planner(
     model = (
         train_episodes(found, sources, out, episode_settings(config), seed)
         if kind == "episode"
-        else train_planner(
-            found, sources, out, read_settings(config, TrainingSettings) if config else TrainingSettings(), seed
-        )
+        else train_planner(found, sources, out, options.settings(config, TrainingSettings), seed)
     )
     if not model:
         return
@@ -67,9 +64,8 @@ def controller(bags: Bags, out: Out, config: Config = None, seed: Seed = 0, as_j
     from reprise_controller.model_file import ServoSettings
     from reprise_controller.recordings import train_controller
     from reprise_io.bags import find_bags
-    from reprise_io.settings import read_settings
 
-    found, settings = find_bags(bags), read_settings(config, ServoSettings) if config else ServoSettings()
+    found, settings = find_bags(bags), options.settings(config, ServoSettings)
     _prepare(out)
     model = train_controller(found, settings, seed)
     model.save(out)
@@ -92,11 +88,10 @@ def attention(
 ) -> None:
     """Learn which things matter, from bags in which the clutter lies about and the blocks are moved."""
     from reprise_io.bags import find_bags
-    from reprise_io.settings import read_settings
     from visual_attention.relevance.model import TrainingSettings
     from visual_attention.relevance.training import train_attention
 
-    found, settings = find_bags(bags), read_settings(config, TrainingSettings) if config else TrainingSettings()
+    found, settings = find_bags(bags), options.settings(config, TrainingSettings)
     _prepare(out)
     model = train_attention(found, options.sources(arm, image_topic, joint_topic), settings, seed)
     model.save(out)

@@ -27,10 +27,8 @@ def paper(
     if (name == "glimpse") != bool(data):
         raise BadInput("glimpse needs --data DIR, with the IDX files of MNIST or EMNIST. No other paper takes it.")
 
-    from reprise_io.settings import read_settings
-
     module = import_module(f"reprise_bringup.papers.{name}")
-    experiment = read_settings(config, module.Experiment) if config else module.Experiment()
+    experiment = options.settings(config, module.Experiment)
     options.make_folder(out)
     folders: dict[str, dict] = {"glimpse": {"data": data}, "vwm": {"out": out}}
     found = module.run_experiment(experiment, seed, **folders.get(name, {}))
@@ -65,10 +63,10 @@ def bench(
         raise BadInput("torch.compile needs g++. Install it, or leave out --compile.")
 
     import cv2
-    import torch
 
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
+    from visual_attention.precision import use_one_core
+
+    use_one_core()
     cv2.setNumThreads(1)
     results, lines = {}, []
     if name in (None, "controller"):

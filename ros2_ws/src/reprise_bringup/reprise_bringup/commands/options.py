@@ -4,7 +4,7 @@ import json
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from reprise_io.sources import Sources
     from reprise_io.status import Status
     from torobo_bridge.sim.camera import View
+
+T = TypeVar("T")
 
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
@@ -89,13 +91,19 @@ def models(planner: Path | None, controller: Path | None, attention: str = "") -
 
 
 def read_view(path: Path | None, look: str | None) -> "View":
-    from reprise_io.settings import read_settings
     from torobo_bridge.sim.camera import View
 
     if look not in (None, "clean", "realistic"):
         raise BadInput(f"there is no look {look!r}. Choose clean or realistic.")
-    view = read_settings(path, View) if path else View()
+    view = settings(path, View)
     return view.model_copy(update={"look": look or view.look})
+
+
+def settings(config: Path | None, shape: type[T]) -> T:
+    """Those of a file, or without one the defaults."""
+    from reprise_io.settings import read_settings
+
+    return read_settings(config, shape) if config else shape()
 
 
 def given(**values: object) -> dict[str, Any]:
@@ -137,13 +145,9 @@ def table(title: str, rows: Mapping[str, Mapping[str, Any]]) -> str:
     """A cell is a number, None, or a list of those."""
 
     def written(cell: Any) -> str:
-        return (
-            " / ".join(written(part) or "-" for part in cell)
-            if isinstance(cell, list)
-            else ""
-            if cell is None
-            else f"{cell:.3g}"
-        )
+        if isinstance(cell, list):
+            return " / ".join(written(part) or "-" for part in cell)
+        return "" if cell is None else f"{cell:.3g}"
 
     lines = [[title, *next(iter(rows.values()))]]
     lines += [[name, *map(written, row.values())] for name, row in rows.items()]

@@ -16,6 +16,7 @@ from reprise_io.progress import progress_bars
 from reprise_io.settings import Settings
 from reprise_io.workers import in_parallel
 from visual_attention.glimpses import POLICIES, Agent, Policy, Shape, fit
+from visual_attention.precision import use_one_core
 
 PUBLISHED = {
     "cross_entropy": 76.99,
@@ -62,8 +63,7 @@ def run_experiment(experiment: Experiment, seed: int, data: Path) -> Findings:
 
 
 def _run(kind: str, taught: Characters, tested: Characters, shape: Shape, steps: int, seed: int) -> Run:
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
+    use_one_core()
     torch.manual_seed(seed)
     films, count = partial(taught.films, length=shape.glimpses), len(taught.inked)
     agent = Agent(shape, films(torch.randint(count, (1000,))).frames[:, 0].mean(0))

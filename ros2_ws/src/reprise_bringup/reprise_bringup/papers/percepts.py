@@ -140,7 +140,8 @@ def _learn_landmarks(
 
     for view in rng.integers(half, size=episodes):
         # It tries a cue only where it knows none, or any that happens to go with the band would gain credit.
-        held = held if _claims(held := choose(view)) else memory.try_one(seen[view], rng)
+        if not _claims(held := choose(view)):
+            held = memory.try_one(seen[view], rng)
         memory.learn(held, _claims(held) * (1 if marked[view] else -1))
     return float(np.mean([bool(_claims(choose(view))) == marked[view] for view in range(half, len(seen))]))
 

@@ -21,6 +21,7 @@ from reprise_io.settings import Settings
 from reprise_io.sources import Sources
 from reprise_io.workers import in_parallel
 from torobo_bridge.sim.scene import Scene
+from visual_attention.precision import use_one_core
 from visual_attention.survey import survey
 from vwm_planner.episodic.films import episodes_of, runs_of, untrained
 from vwm_planner.episodic.inference import joint_errors, replan
@@ -95,8 +96,7 @@ def _demonstrate(scenes: dict[str, list[Scene]], stills: tuple[int, ...]) -> dic
 
 
 def _run(model: EpisodeModel, taught: Episodes, tested: list[Episodes], path: Path) -> Run:
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
+    use_one_core()
     torch.manual_seed(model.card.seed)
     checkpoint = path.with_name(f".{path.name}.{fingerprint([], model.card)}.training")
     curve, errors = tuple(fit(model.network, taught, checkpoint)), {}

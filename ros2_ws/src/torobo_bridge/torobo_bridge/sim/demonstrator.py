@@ -83,7 +83,7 @@ class Demonstrator:
         def record(reference: np.ndarray, then_look: bool = True) -> None:
             nonlocal stamp
             for tick, (position, target) in enumerate(self.follow(reference), 1):
-                if self.frame_ticks and tick % self.frame_ticks == 0 and tick > 1:
+                if self.frame_ticks and tick % self.frame_ticks == 0:
                     bag.image(stamp, self.camera.photo(self.world.solids(), rng))
                 bag.joints(topics.JOINT_STATES, stamp, self.arm.joints, position)
                 bag.joints(topics.TARGETS, stamp, self.arm.joints, target)

@@ -40,7 +40,7 @@ class Card(Settings):
     workspace: Crop
     """The part of the empty view in which things were moved."""
     familiar: float
-    """A spot that is less like its percept than this is of an unknown thing, which is never hidden."""
+    """A spot that is less like its percept than this is of an unknown thing, and votes to be kept."""
     report: dict[str, float] = Field(default_factory=dict)
     curve: tuple[float, ...] = ()
 

@@ -37,14 +37,14 @@ class EpisodeModel(CellModel[EpisodeCard]):
         return torch.from_numpy(resized(crop, side, side)).permute(2, 0, 1) / 127.5 - 1
 
     def picture(self, image: Tensor) -> Rgb:
-        return (127.5 * (image + 1)).round().clamp(0, 255).byte().movedim(-3, -1).contiguous().cpu().numpy()
+        return (127.5 * (image + 1)).round().clamp(0, 255).byte().movedim(-3, -1).contiguous().numpy()
 
     def shares(self, positions: np.ndarray) -> Tensor:
         return torch.from_numpy((positions - self._zero) / self._span).float()
 
     def positions(self, shares: Tensor) -> np.ndarray:
         """Never beyond what was demonstrated."""
-        return np.asarray((self._zero + self._span * shares.cpu().numpy()).clip(self.card.lower, self.card.upper))
+        return np.asarray((self._zero + self._span * shares.numpy()).clip(self.card.lower, self.card.upper))
 
     @classmethod
     def load(cls, path: Path) -> "EpisodeModel":

@@ -18,6 +18,7 @@ from reprise_io.errors import BadInput
 from reprise_io.progress import console, progress_bars
 from reprise_io.sources import Sources
 from reprise_io.workers import in_parallel
+from visual_attention.precision import use_one_core
 from visual_attention.survey import survey
 from vwm_planner.learning import acting, seeing
 from vwm_planner.learning.batches import Loss
@@ -146,8 +147,7 @@ def _curve(work: Path, part: Part) -> np.ndarray:
 
 
 def _train_track(work: Path, track: Sequence[Part]) -> None:
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
+    use_one_core()
     model, lessons = PlannerModel.load(work / "untrained.safetensors"), Lessons.load(work)
     for part in track:
         device, done = gpu(), _restore(model, part, work)
