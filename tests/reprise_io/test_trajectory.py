@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.interpolate import CubicSpline
 
-from reprise_io.trajectory import PERIOD, braking, timed
+from reprise_io.timing import timed
+from reprise_io.trajectory import PERIOD, braking
 
 
 @given(st.integers(0, 10**6), st.floats(0.3, 2), st.floats(2, 8))

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from reprise_io.errors import BadInput
-from reprise_io.saving import save_whole
+from reprise_io.saving import make_folder, save_whole
 from reprise_io.settings import read_settings
 
 FORMAT_VERSION = 1
@@ -25,10 +25,7 @@ def check_version(folder: Path) -> None:
 def open_dataset(folder: Path) -> None:
     """Make the dataset, or check the one that is there."""
     check_version(folder)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise BadInput(f"{folder} cannot be used as a folder ({error.strerror}). Choose another.") from None
+    make_folder(folder)
     if not (folder / NOTE).exists():
         save_whole(folder / NOTE, f"format_version: {FORMAT_VERSION}\n".encode())
 

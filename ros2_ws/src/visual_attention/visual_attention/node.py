@@ -51,7 +51,7 @@ class AttentionNode(ros.ConfiguredNode[AttentionSettings]):
             self.report("waiting", "something moves over the table")
             return
         if not self.masked or self.masked[1].width != frame.width or self.model.stirs(self.masked[0], picture):
-            self.masked = picture, ros.image_message(self.model.mask(photo), now)
+            self.masked = picture, ros.image_message(self.model.mask_of(picture, photo.shape[1::-1]), now)
             known = self.model.knows(picture)
             self.status.warning = "" if known else "this is not the view that it was trained on, so it hides nothing"
         self.masked[1].header = frame.header

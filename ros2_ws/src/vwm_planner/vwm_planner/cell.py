@@ -13,12 +13,21 @@ from reprise_io.errors import BadInput
 from reprise_io.images import Mask, Rgb, require_rgb
 from reprise_io.model_files import load_model, save_model
 from reprise_io.settings import Settings
-from reprise_io.trajectory import Trajectory, pick_and_place, timed
+from reprise_io.timing import pick_and_place, timed
+from reprise_io.trajectory import Trajectory
+from visual_attention.saliency import changes
 from vwm_planner.plans import Unreachable
-from vwm_planner.retina import Retina, Steadied, to_sharp
+from vwm_planner.retina import THING, Retina, Steadied, to_sharp
 
 CLUTTER, DRIFT = 0.2, 0.05
 """How much stranger than in training a photo may be: for planning from it, and for the view to count as unchanged."""
+ALIKE = 0.25 * (2 * THING) ** 2
+"""The area by which two crops of one layout may differ: a quarter of an object's."""
+
+
+def alike(one: Rgb, other: Rgb) -> bool:
+    """Whether two of the retina's crops show the same layout."""
+    return bool(changes(one, other)[1].sum() < ALIKE)
 
 
 class Cell(Settings):

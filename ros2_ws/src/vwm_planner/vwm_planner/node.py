@@ -7,26 +7,27 @@ from functools import partial
 from typing import Annotated
 
 import numpy as np
-from diagnostic_msgs.msg import DiagnosticStatus
 from pydantic import Field
 from sensor_msgs.msg import Image, JointState
 from std_srvs.srv import Trigger
-from trajectory_msgs.msg import JointTrajectory
 
 from reprise_io import ros, topics
 from reprise_io.errors import BadInput
-from reprise_io.gestures import AT_REST
 from reprise_io.settings import Settings
 from reprise_io.stamps import SECOND, nanoseconds
-from reprise_io.status import STEP, SUPERSEDED
+from reprise_io.status import STEP, SUPERSEDED, Status
 from reprise_io.trajectory import Trajectory
 from visual_attention.precision import use_one_core
+from vwm_planner.cell import alike
+from vwm_planner.courier import Courier
 from vwm_planner.fitness import grade
 from vwm_planner.imagination import draw_plan
-from vwm_planner.kinds import AnyPlanner, load_planner, pursue
-from vwm_planner.masks import Masks, decoded
+from vwm_planner.kinds import load_planner, pursue
 from vwm_planner.plans import Plan, Unreachable
+from vwm_planner.pursuit import Proposal, Pursuit
 from vwm_planner.retreat import retreat, settle
+from vwm_planner.sight import Shot, Sight
+from vwm_planner.stillness import Stillness
 from vwm_planner.thinking import Thinker
 
 BLIND_FOR = 1500
@@ -35,6 +36,8 @@ MASK_WAIT = 5
 """Seconds for which a goal waits for its mask."""
 MOST_RETREATS = 2
 """How often it sets out for the rest pose after one move."""
+FRESH = SECOND
+"""A plan from an older frame is followed only if the table still looks the same."""
 
 
 class PlannerSettings(Settings):
@@ -54,36 +57,17 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
         self.model = load_planner(self.settings.model)
         if grade(self.model.card.report) == "unfit" and not self.settings.accept_unfit:
             raise BadInput(f"{self.settings.model} is not fit to drive an arm. Record more moves, and train again.")
-        self.camera_delay = round(SECOND * self.settings.camera_delay)
-
-        self.planner: AnyPlanner | None = None
-        self.goal_stamp, self.moves, self.plan_ms = 0, 0, 0.0
+        self.sight = Sight(self.settings.attends)
+        self.arm = Stillness(self.model.card.cell, self.settings.camera_delay)
+        self.pursuit, self.thinker = Pursuit(), Thinker(self)
+        self.courier = Courier(self, self.on_stop, partial(self.conclude, "failed", "the controller restarted"))
         self.past_goals: deque[int] = deque(maxlen=100)
-        self.move: Trajectory | None = None
-        self.pending: JointTrajectory | None = None
-        """The reference that the controller has yet to finish."""
-        self.heard = self.stepping = False
-        self.proposal: tuple[Trajectory, str] | None = None
-        """A move that waits for approval, and what to say of it."""
-        self.retreats = self.blind = 0
-        """Since the last move; and the joint states that it has spent waiting for a frame."""
-        self.mishaps: list[str] = []
-        """Why the controller has cut moves short, for this goal."""
-        self.frame: Image | None = None
-        self.mask: Image | None = None
-        self.masks = Masks()
         self.unmasked: tuple[Image, float] | None = None
         """A goal that waits for its mask, and since when. Until its status echoes it, its sender repeats it."""
-        self.position = np.empty(0)
-        self.now = self.stopped_at = self.last_moved = 0
-        """Stamps on the arm's clock."""
+        self.last_move: Trajectory | None = None
 
-        self.thinker = Thinker(self)
-
-        self.references = self.create_publisher(JointTrajectory, topics.REFERENCE, ros.COMMANDS)
         self.imagination = self.create_publisher(Image, topics.IMAGINATION, ros.LATCHED)
         self.create_subscription(JointState, topics.JOINT_STATES, self.on_joint_states, ros.STREAM)
-        self.create_subscription(DiagnosticStatus, topics.CONTROLLER_STATUS, self.on_controller, ros.STATUSES)
         self.create_subscription(Image, topics.GOAL, self.on_goal, ros.COMMANDS)
         self.create_subscription(Image, topics.CAMERA, self.on_frame, ros.FRAMES)
         if self.settings.attends:
@@ -91,7 +75,6 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
             ros.every(self, 1, self.take_up_goal)
         self.create_service(Trigger, topics.CANCEL, self.on_cancel)
         self.create_service(Trigger, topics.APPROVE, self.on_approve)
-        ros.every(self, 0.2, self.repeat_reference)
         self.status = ros.StatusPublisher(self, topics.PLANNER_STATUS, "idle")
 
     def on_goal(self, message: Image) -> None:
@@ -102,184 +85,159 @@ class PlannerNode(ros.ConfiguredNode[PlannerSettings]):
         self.drop_goal()
         self.unmasked = message, time.monotonic()
         self.take_up_goal()
-        if self.unmasked and self.pending:
-            self.send(None)
+        if self.unmasked and self.courier.pending:
+            self.courier.send(None)
 
     def take_up_goal(self) -> None:
         if not self.unmasked:
             return
-        goal, since = self.unmasked
-        lacks_mask = self.settings.attends and not self.masks.for_goal(goal)
-        if lacks_mask and time.monotonic() < since + MASK_WAIT:
+        message, since = self.unmasked
+        if not (goal := self.sight.of_goal(message)) and time.monotonic() < since + MASK_WAIT:
             return
-        self.unmasked, stamp = None, nanoseconds(goal.header.stamp)
-        self.goal_stamp, self.moves, self.plan_ms, self.retreats = stamp, 0, 0.0, 0
-        self.mishaps, self.stepping = [], goal.header.frame_id == STEP
-        self.send(None)
-        started = time.perf_counter()
+        self.unmasked, started = None, time.perf_counter()
+        self.pursuit = Pursuit(nanoseconds(message.header.stamp), stepping=message.header.frame_id == STEP)
+        self.courier.send(None)
         try:
-            if lacks_mask:
-                decoded(goal, None)  # That it cannot be read is the better reason.
+            self.goal = (goal or Shot(message)).decoded()  # That it cannot be read is a better reason than no mask.
+            if not goal:
                 raise Unreachable(f"no mask for the goal came on {topics.MASK}")
-            self.planner = pursue(self.model, *decoded(goal, self.masks.for_goal(goal)))
+            self.pursuit.planner = pursue(self.model, *self.goal)
         except (Unreachable, BadInput) as error:
             self.conclude("failed", str(error))
         else:
-            self.plan_ms = 1000 * (time.perf_counter() - started)
+            self.pursuit.plan_ms = 1000 * (time.perf_counter() - started)
             self.report("moving", "stopping the arm")
 
     def on_cancel(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         if self.unmasked:
-            self.goal_stamp, self.unmasked = nanoseconds(self.unmasked[0].header.stamp), None
-        self.send(None)
+            self.pursuit, self.unmasked = Pursuit(nanoseconds(self.unmasked[0].header.stamp)), None
+        self.courier.send(None)
         self.conclude("idle", "cancelled")
         response.success = True
         return response
 
     def on_approve(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        if self.proposal:
-            self.make(*self.proposal)
+        if proposal := self.pursuit.proposal:
+            if self.is_outdated(proposal.seen):
+                self.start_over()
+            else:
+                self.make(proposal)
             response.success = True
         return response
 
-    def on_controller(self, message: DiagnosticStatus) -> None:
-        status = ros.read_status(message)
-        if not self.pending:
+    def on_stop(self, controller: Status) -> None:
+        self.sight.frames.clear()
+        self.arm.expect_stop(int(controller.details["ends"]))
+        if not self.pursuit.planner:
             return
-        if status.stamp != nanoseconds(self.pending.header.stamp):
-            if self.heard and not status.details:  # Only a controller that has just started says so little.
-                self.pending = None
-                self.conclude("failed", "the controller restarted")
+        if controller.state == "refused" or controller.reason == SUPERSEDED:
+            self.conclude("failed", f"the controller {controller.state} the move: {controller.reason}")
             return
-        self.heard = True
-        if status.state == "moving":
-            return
-        self.pending, self.frame, self.stopped_at, self.blind = None, None, int(status.details["ends"]), 0
-        if self.planner and status.state != "refused" and status.reason != SUPERSEDED:
-            self.mishaps += [status.reason] * (status.state == "aborted")
-            self.report("planning", status.reason)
-            self.look()
-        elif self.planner:
-            self.conclude("failed", f"the controller {status.state} the move: {status.reason}")
+        if controller.state == "aborted":
+            self.pursuit.mishaps.append(controller.reason)
+        self.report("planning", controller.reason)
+        self.look()
 
     def on_joint_states(self, message: JointState) -> None:
-        cell = self.model.card.cell
-        if tuple(message.name) != cell.joints:
-            raise BadInput(
-                f"the planner model is for {', '.join(cell.joints)}, but the arm has {', '.join(message.name)}. "
-                "Train one on this arm's bags."
-            )
-        before, self.now, self.position = self.now, nanoseconds(message.header.stamp), np.array(message.position)
-        if self.now < before:  # The arm's clock has started afresh.
-            self.stopped_at, self.last_moved, self.frame = self.now, self.now - 1, None
-            self.masks.frames.clear()
-        if not np.abs(self.position[:-1] - cell.rest).max() < AT_REST:
-            self.last_moved = self.now
-        self.blind += 1
-        if self.blind > ros.STREAM.depth + 50:  # It is not merely behind: the controller spoke by an earlier clock.
-            self.stopped_at = min(self.stopped_at, self.now)
+        if (stamp := nanoseconds(message.header.stamp)) < self.arm.now:
+            self.sight.frames.clear()  # They are stamped by an earlier clock.
+        self.arm.observe(stamp, tuple(message.name), np.array(message.position))
         self.look()
 
     def on_frame(self, message: Image) -> None:
-        if self.settings.attends:
-            self.masks.frames.append(message)
-            self.frame, self.mask = self.masks.latest() or (None, None)
-        else:
-            self.frame = message
+        self.sight.frames.append(message)
         self.look()
 
     def on_mask(self, message: Image) -> None:
-        self.masks.masks.append(message)
-        self.frame, self.mask = self.masks.latest() or (None, None)
+        self.sight.masks.append(message)
         self.take_up_goal()
         self.look()
 
     def look(self) -> None:
         """Plan, as soon as there is a frame that was taken with the arm stopped and out of the way."""
-        if not self.planner or self.thinker.busy or self.status.state != "planning" or self.now < self.stopped_at:
+        planner = self.pursuit.planner
+        if not planner or self.thinker.busy or self.status.state != "planning" or not self.arm.has_stopped:
             return
-        if self.last_moved == self.now:
+        if not self.arm.at_rest:
             self.go_to_rest()
-        elif self.frame and nanoseconds(self.frame.header.stamp) >= max(
-            self.stopped_at, self.last_moved + self.camera_delay
-        ):
-            self.plan(self.frame)
-        elif self.blind > BLIND_FOR:
+        elif (seen := self.sight.latest()) and self.arm.was_clear(seen.stamp):
+            self.thinker.start(lambda: planner.plan(*seen.decoded()), partial(self.on_plan, seen, time.perf_counter()))
+        elif self.arm.waited > BLIND_FOR:
             still = f" that was still, and had a mask on {topics.MASK}" * self.settings.attends
             self.conclude("failed", f"no fresh frame came on {topics.CAMERA}{still}")
 
-    def plan(self, frame: Image) -> None:
-        assert self.planner
-        plan, mask = self.planner.plan, self.mask
-        then = partial(self.on_plan, nanoseconds(frame.header.stamp), time.perf_counter())
-        self.thinker.start(lambda: plan(*decoded(frame, mask)), then)
-
-    def on_plan(self, stamp: int, started: float, future: Future[Plan]) -> None:
-        if self.last_moved > stamp:  # Meanwhile the arm has left the pose that every move starts from.
-            self.look()
+    def on_plan(self, seen: Shot, started: float, future: Future[Plan]) -> None:
+        if self.is_outdated(seen):
+            self.start_over()
             return
         try:
             plan = future.result()
         except (Unreachable, BadInput) as error:
             self.conclude("failed", str(error))
             return
-        if not self.moves:
-            self.plan_ms += 1000 * (time.perf_counter() - started)
+        if not (made := self.pursuit.moves):
+            self.pursuit.plan_ms += 1000 * (time.perf_counter() - started)
         if not plan.moves:
             self.conclude("reached")
             return
-        first, title = plan.moves[0], f"move {self.moves + 1} of {self.moves + len(plan.moves)}"
-        if not self.stepping:
-            self.make(first.trajectory, title)
-        if self.stepping or self.imagination.get_subscription_count():
-            picture = draw_plan(self.model, plan)
-            self.imagination.publish(ros.image_message(picture, stamp))
-        if self.stepping:
-            self.proposal = first.trajectory, title
-            self.report("moving", f"{title} awaits approval", asks=f"pick at {first.pick}, and place at {first.place}")
+        first = plan.moves[0]
+        proposal = Proposal(first.trajectory, f"move {made + 1} of {made + len(plan.moves)}", seen)
+        if not self.pursuit.stepping:
+            self.make(proposal)
+        if self.pursuit.stepping or self.imagination.get_subscription_count():
+            self.imagination.publish(ros.image_message(draw_plan(self.model, plan), seen.stamp))
+        if self.pursuit.stepping:
+            self.pursuit.proposal, asks = proposal, f"pick at {first.pick}, and place at {first.place}"
+            self.report("moving", f"{proposal.title} awaits approval", asks=asks)
 
-    def make(self, move: Trajectory, title: str) -> None:
-        self.move, self.moves, self.retreats = move, self.moves + 1, 0
-        self.report("moving", title)
-        self.send(move)
+    def is_outdated(self, seen: Shot) -> bool:
+        """While a slow model or a person thinks, someone may move the arm, or what is on the table."""
+        if self.arm.last_moved > seen.stamp:
+            return True
+        if not (latest := self.sight.latest()) or latest.stamp < seen.stamp + FRESH:
+            return False
+        try:
+            return not alike(*(self.model.see(*shot.decoded(), "a frame").crop for shot in (seen, latest)))
+        except (Unreachable, BadInput):
+            return True  # The next look says why.
+
+    def start_over(self) -> None:
+        """With a new planner, since the old one takes its last move to have been made."""
+        self.pursuit.planner, self.pursuit.proposal = pursue(self.model, *self.goal), None
+        self.arm.expect_stop(self.arm.now)
+        self.report("planning", "the table or the arm was moved meanwhile")
+
+    def make(self, proposal: Proposal) -> None:
+        self.last_move, self.pursuit.proposal = proposal.move, None
+        self.pursuit.moves, self.pursuit.retreats = self.pursuit.moves + 1, 0
+        self.report("moving", proposal.title)
+        self.courier.send(proposal.move)
 
     def go_to_rest(self) -> None:
-        cell = self.model.card.cell
-        way = (self.move and retreat(self.move, self.position)) or settle(cell.joints, cell.rest, self.position)
-        if way and self.retreats < MOST_RETREATS:
-            self.retreats += 1
+        cell, position = self.model.card.cell, self.arm.position
+        way = (self.last_move and retreat(self.last_move, position)) or settle(cell.joints, cell.rest, position)
+        if way and self.pursuit.retreats < MOST_RETREATS:
+            self.pursuit.retreats += 1
             self.report("moving", "returning to rest")
-            self.send(way)
+            self.courier.send(way)
         else:
             rest = ", ".join(f"{angle:.2f}" for angle in cell.rest)
             self.conclude(
                 "failed", f"the arm is not at its rest pose ({rest}), and no known path leads there; run `reprise rest`"
             )
 
-    def send(self, trajectory: Trajectory | None) -> None:
-        self.pending, self.heard = ros.trajectory_message(trajectory, time.time_ns()), False
-        self.proposal = None
-        self.references.publish(self.pending)
-
-    def repeat_reference(self) -> None:
-        if self.pending and not self.heard:
-            self.references.publish(self.pending)
-
     def drop_goal(self) -> None:
-        if self.planner:
-            self.planner.abandon()
-        self.planner = self.proposal = None
+        self.pursuit.end()
         self.thinker.forget()
 
     def conclude(self, state: str, reason: str = "") -> None:
         self.drop_goal()
-        if state == "failed" and self.mishaps:
-            reason += f"; on the way, {self.mishaps[-1]}"
+        if state == "failed" and self.pursuit.mishaps:
+            reason += f"; on the way, {self.pursuit.mishaps[-1]}"
         self.report(state, reason)
 
     def report(self, state: str, reason: str = "", **details: str) -> None:
-        figures = {"moves": self.moves, "stops": len(self.mishaps), "plan_ms": round(self.plan_ms, 1)}
-        self.status.set(state, self.goal_stamp, reason, **figures, **details)
+        self.status.set(state, self.pursuit.stamp, reason, **self.pursuit.figures, **details)
 
 
 def main() -> None:

@@ -31,6 +31,8 @@ class Permanence:
 
     def recall(self, pairs: Match) -> Match:
         """The same pairs, with what is remembered in place of what is seen."""
+        if not len(pairs.names):
+            return pairs
         seen, spots = pairs.here.each(), pairs.there.each()
         known, in_place = list(seen), pairs.in_place.copy()
         for pair, name in enumerate(pairs.names):

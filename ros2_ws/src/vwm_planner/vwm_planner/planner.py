@@ -34,8 +34,7 @@ class Planner:
     def plan(self, photo: Rgb, mask: Mask | None = None) -> Plan:
         """Raises `Unreachable`, with the reason, rather than move without hope."""
         now = self._see(photo, mask, "the camera's picture")
-        pairs = match(self.model, now, self.goal)
-        pairs = self._permanence.recall(pairs) if len(pairs.names) else pairs
+        pairs = self._permanence.recall(match(self.model, now, self.goal))
         if pairs.in_place.all():
             require_nothing_else(self.model, now, self.goal)
             return Plan((), now.sharp)

@@ -1,10 +1,10 @@
 """What goes over `sim/request` and `sim/reply`, as JSON in strings. Only evaluation uses them."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from reprise_io.settings import Settings
 from torobo_bridge.sim.camera import View
-from torobo_bridge.sim.scene import Block, Layout, Mess, Snapshot
+from torobo_bridge.sim.scene import Block, Layout, Mess, Scene, Snapshot
 
 
 class Disturbance(Settings):
@@ -22,6 +22,10 @@ class Setup(Settings):
     obstacle: tuple[float, float, float] | None = None
     """The centre of a fixed cube that the camera does not see."""
     film: bool = False
+
+    @classmethod
+    def of(cls, scene: Scene, **more: Any) -> "Setup":
+        return cls(blocks=scene.blocks, layout=scene.start, clutter=scene.start_clutter, **more)
 
 
 class Request(Settings):

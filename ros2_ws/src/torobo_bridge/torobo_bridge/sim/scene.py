@@ -120,6 +120,11 @@ class Scene(Settings):
     start_clutter: Mess = ()
     goal_clutter: Mess = ()
 
+    def backwards(self) -> "Scene":
+        """From the goal to the start."""
+        clutter = {"start_clutter": self.goal_clutter, "goal_clutter": self.start_clutter}
+        return self.model_copy(update={"start": self.goal, "goal": self.start} | clutter)
+
     @model_validator(mode="before")
     @classmethod
     def _spell_out_blocks(cls, scene: Any) -> Any:

@@ -9,7 +9,8 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
 from reprise_io.errors import BadInput
-from reprise_io.trajectory import PERIOD, pick_and_place, shifted_to, timed
+from reprise_io.timing import pick_and_place, timed
+from reprise_io.trajectory import PERIOD, shifted_to
 from torobo_bridge.arm import Arm
 from torobo_bridge.sim.scene import REACH, SIDEWAYS
 from torobo_bridge.sim.world import World

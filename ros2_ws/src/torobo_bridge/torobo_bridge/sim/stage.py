@@ -53,7 +53,7 @@ class StageNode(ros.ConfiguredNode[S]):
         """Lay the first scene, once the rest of the node is there."""
         self.shutter = Shutter(self.create_publisher(Image, camera_topic, ros.LATEST), self.settings.view)
         scene = read_scenes(Path(self.settings.scenes))[0] if self.settings.scenes else THREE_HIGH
-        self.lay(Setup(blocks=scene.blocks, layout=scene.start, clutter=scene.start_clutter, view=self.settings.view))
+        self.lay(Setup.of(scene, view=self.settings.view))
 
     @property
     def peaks(self) -> dict[str, float]:

@@ -56,8 +56,11 @@ class Attention:
 
     def mask(self, photo: Rgb) -> Mask:
         """Of the photo's size. A photo of another view is left whole."""
-        hidden = self.hidden(self.picture(photo))
-        return np.asarray(cv2.resize(cv2.convertScaleAbs(1 - hidden, alpha=255), photo.shape[1::-1]), np.uint8)
+        return self.mask_of(self.picture(photo), photo.shape[1::-1])
+
+    def mask_of(self, picture: Rgb, size: tuple[int, ...]) -> Mask:
+        """`size` is the width and height of the picture's photo."""
+        return np.asarray(cv2.resize(cv2.convertScaleAbs(1 - self.hidden(picture), alpha=255), size), np.uint8)
 
     def picture(self, photo: Rgb) -> Rgb:
         """The photo, at the size and exposure of the empty view."""

@@ -7,15 +7,11 @@ import torch
 
 from reprise_io.images import Mask, Rgb
 from reprise_io.trajectory import shifted_to
-from visual_attention.saliency import changes
+from vwm_planner.cell import alike
 from vwm_planner.episodic.inference import infer
 from vwm_planner.episodic.model import EpisodeModel
 from vwm_planner.episodic.network import Episodes, Imagined
 from vwm_planner.plans import Memories, Move, Plan, Unreachable
-from vwm_planner.retina import THING
-
-ALIKE = 0.25 * (2 * THING) ** 2
-"""The area by which two photos of one layout may differ: a quarter of an object's."""
 
 
 class EpisodePlanner:
@@ -28,9 +24,9 @@ class EpisodePlanner:
     def plan(self, photo: Rgb, mask: Mask | None = None) -> Plan:
         now = self.model.see(photo, mask, "the camera's picture").crop
         seen = self.model.retina.signal(now[None])
-        if _alike(now, self.goal):
+        if alike(now, self.goal):
             return Plan((), seen)
-        if self._last and _alike(now, self._last[0]):  # The next move would count on it.
+        if self._last and alike(now, self._last[0]):  # The next move would count on it.
             raise Unreachable("the imagined move changed nothing")
         if not (moves := self._last[1][1:] if self._last else self._imagine(now)):
             raise Unreachable("the imagined episode has been carried out, and did not lead to the goal")
@@ -47,10 +43,6 @@ class EpisodePlanner:
         first = Episodes(*(one.expand(1, sizes.lead, *one.shape) for one in (model.image(now), rest, torch.ones(()))))
         imagined = infer(model.network, first, model.image(self.goal)[None], self._abandoned)
         return moves_of(model, Imagined(*(column[0] for column in imagined)))
-
-
-def _alike(one: Rgb, other: Rgb) -> bool:
-    return bool(changes(one, other)[1].sum() < ALIKE)
 
 
 def moves_of(model: EpisodeModel, episode: Imagined) -> list[Move]:

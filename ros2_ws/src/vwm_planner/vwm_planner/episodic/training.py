@@ -54,12 +54,17 @@ def train_episodes(
     console.print(
         f"Learning from {len(taught.images)} episodes; {taught.filmed.mean():.0%} of their steps have a frame."
     )
-    checkpoint = out.with_name(f".{out.name}.{fingerprint(bags, sources, settings, seed)}.training")
+    checkpoint = checkpoint_for(out, bags, sources, settings, seed)
     with progress_bars() as bars:
         curve = tuple(bars.track(fit(model.network, taught, checkpoint), settings.epochs, description="Epochs"))
     examined(model, curve, replan(model.network, tested), tested).save(out)
     checkpoint.unlink(missing_ok=True)
     return model
+
+
+def checkpoint_for(out: Path, bags: Sequence[Bag], *choices: object) -> Path:
+    """Hidden beside the model. Only the same bags and choices find it again."""
+    return out.with_name(f".{out.name}.{fingerprint(bags, *choices)}.training")
 
 
 def examined(model: EpisodeModel, curve: tuple[float, ...], plans: Imagined, truth: Episodes) -> EpisodeModel:
