@@ -165,7 +165,7 @@ def test_nothing_is_planned_until_a_camera_that_has_stalled_is_back(rig):
 
 def test_doctor_passes_a_good_cell_and_notices_a_moved_camera(reprise, rig, domain):
     assert json.loads(reprise("doctor", "--json", **domain).stdout)["ok"]
-    rig.ask(Setup(blocks=THREE_HIGH.blocks, layout=THREE_HIGH.start, view=View(elevation=38)), 15)
+    rig.ask(Setup.of(THREE_HIGH, view=View(elevation=38)), 15)
     [failed] = [line for line in reprise("doctor", status=1, **domain).stdout.splitlines() if line.startswith("FAIL")]
     assert "the view that the model was trained on" in failed
 

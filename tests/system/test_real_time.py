@@ -39,7 +39,7 @@ def stack():
 
 @pytest.fixture
 def rig(stack):
-    stack.ask(Setup(blocks=THREE_HIGH.blocks, layout=THREE_HIGH.start), 15)
+    stack.ask(Setup.of(THREE_HIGH), 15)
     return stack
 
 
@@ -99,7 +99,7 @@ def test_any_client_can_send_the_controller_a_reference(rig, joint, state, angle
 
 
 def test_the_planner_hears_of_a_collision_and_takes_the_arm_home(stack):
-    stack.ask(Setup(blocks=THREE_HIGH.blocks, layout=THREE_HIGH.start, obstacle=(0.43, -0.14, 0.13)), 15)
+    stack.ask(Setup.of(THREE_HIGH, obstacle=(0.43, -0.14, 0.13)), 15)
     heard, surprises = [], []
     stack.client.node.create_subscription(Float64, topics.SURPRISE, lambda m: surprises.append(m.data), ros.STREAM)
     verdict = stack.client.pursue(goal_photo(Task(THREE_HIGH), View()), lambda status: heard.append(status.reason))

@@ -1,7 +1,6 @@
 """Talks to a running stack over its topics."""
 
 import os
-import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -68,10 +67,12 @@ class Client:
 
     def __enter__(self) -> Self:
         os.environ.update({key: value for key, value in self.network.environment.items() if key != "ROS_DOMAIN_ID"})
-        os.environ.setdefault("ROS_LOG_DIR", tempfile.gettempdir())
         context = self._context = rclpy.Context()
         rclpy.init(
-            args=[], context=context, domain_id=self.network.domain, signal_handler_options=SignalHandlerOptions.NO
+            args=["--ros-args", "--disable-external-lib-logs"],
+            context=context,
+            domain_id=self.network.domain,
+            signal_handler_options=SignalHandlerOptions.NO,
         )
         self.node = rclpy.create_node(
             f"client_{os.getpid()}",

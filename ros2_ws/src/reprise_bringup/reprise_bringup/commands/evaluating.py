@@ -8,6 +8,7 @@ from typer import Argument, Option
 from reprise_bringup.commands import options
 from reprise_bringup.commands.options import BlockSize, ControllerFile, Json, Look, PlannerFile, Scenes, Seed, ViewFile
 from reprise_io.errors import BadInput
+from reprise_io.saving import make_folder
 
 SUITES = (
     "tower3, textured, lighting, tall, rearrange, shapes, disturbed, clutter or impossible; "
@@ -98,7 +99,7 @@ def evaluate(
         raise BadInput("give either a suite, such as tower3, or --scenes FILE.")
 
     if out:
-        options.make_folder(out)
+        make_folder(out)
 
     done = []
     with (lockstep_stack if backend == "sim" else stand_in_stack)(overrides, cell) as rig, progress_bars() as bars:

@@ -8,6 +8,7 @@ from typer import Option, Typer
 from reprise_bringup.commands import options
 from reprise_bringup.commands.options import ArmFile, Bags, ImageTopic, JointTopics, Json, Seed
 from reprise_io.errors import BadInput
+from reprise_io.saving import make_folder
 
 Out = Annotated[Path, Option(help="The model file to write.")]
 Config = Annotated[Path | None, Option(help="A YAML file of training settings.")]
@@ -106,4 +107,4 @@ def attention(
 def _prepare(out: Path) -> None:
     if out.is_dir():
         raise BadInput(f"{out} is a folder. Give a file name, such as {out / 'model.safetensors'}.")
-    options.make_folder(out.parent)
+    make_folder(out.parent)

@@ -4,13 +4,17 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from shutil import which
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from reprise_bringup.commands import options
 from reprise_bringup.commands.options import ControllerFile, Json, PlannerFile, Seed
 from reprise_io.errors import BadInput
+from reprise_io.saving import make_folder
+
+BENCHMARKS = ("controller", "plan", "interfaces", "endurance", "camera", "bags", "record", "percepts")
+TRIAL_SECONDS = 18
 
 
 def paper(
@@ -29,7 +33,7 @@ def paper(
 
     module = import_module(f"reprise_bringup.papers.{name}")
     experiment = options.settings(config, module.Experiment)
-    options.make_folder(out)
+    make_folder(out)
     folders: dict[str, dict] = {"glimpse": {"data": data}, "vwm": {"out": out}}
     found = module.run_experiment(experiment, seed, **folders.get(name, {}))
     found.save(out, name, experiment, seed)
@@ -38,11 +42,9 @@ def paper(
 
 
 def bench(
-    name: Annotated[
-        str | None, Argument(help="controller, plan, camera, bags, record or percepts; if left out, the first two.")
-    ] = None,
+    name: Annotated[str | None, Argument(help=f"{', '.join(BENCHMARKS)}; if left out, the first two.")] = None,
     trials: Annotated[
-        int, Option(min=1, max=1000, help="Tasks for each planner; moves in each bag; 18 s of recording; frames.")
+        int, Option(min=1, max=1000, help="Tasks, frames or moves; for record and endurance, each is 18 s.")
     ] = 10,
     seed: Seed = 0,
     planner: PlannerFile = None,
@@ -54,10 +56,10 @@ def bench(
     as_json: Json = False,
 ) -> None:
     """Measure speed on one core, beside baselines in the same run."""
-    if name not in (None, "controller", "plan", "camera", "bags", "record", "percepts"):
-        raise BadInput(f"there is no benchmark {name!r}. Choose controller, plan, camera, bags, record or percepts.")
-    overrides = options.models(planner, controller)
-    if name in (None, "controller") and not find_spec("pytorch_mppi"):
+    if name and name not in BENCHMARKS:
+        raise BadInput(f"there is no benchmark {name!r}. Choose from {', '.join(BENCHMARKS)}.")
+    names, overrides = [name] if name else BENCHMARKS[:2], options.models(planner, controller)
+    if "controller" in names and not find_spec("pytorch_mppi"):
         raise BadInput("this benchmark compares with pytorch-mppi. Install it: pip install pytorch-mppi")
     if compiled and not which("g++"):
         raise BadInput("torch.compile needs g++. Install it, or leave out --compile.")
@@ -66,42 +68,62 @@ def bench(
 
     from visual_attention.precision import use_one_core
 
+    def measure(name: str) -> dict[str, Any]:
+        match name:
+            case "controller":
+                from reprise_bringup.benchmarks.controller import bench_controller
+
+                result = bench_controller(controller, seed, compiled)
+                if find_spec("rclpy"):
+                    from reprise_bringup.benchmarks.real_time import bench_latency
+
+                    result |= bench_latency(overrides, 75 * trials)
+                return result
+            case "plan":
+                from reprise_bringup.benchmarks.plan import bench_plan
+
+                return bench_plan(planner, trials, seed)
+            case "interfaces":
+                from reprise_bringup.benchmarks.interfaces import bench_interfaces
+
+                return bench_interfaces(overrides, trials, seed)
+            case "endurance":
+                from reprise_bringup.benchmarks.real_time import bench_endurance
+
+                return bench_endurance(overrides, TRIAL_SECONDS * trials, seed)
+            case "camera":
+                from reprise_bringup.benchmarks.camera import bench_camera
+
+                return bench_camera(seed)
+            case "bags":
+                from reprise_bringup.benchmarks.bags import bench_bags
+
+                return bench_bags(trials, seed)
+            case "record":
+                from reprise_bringup.evaluation.recorder import bench_record
+
+                return bench_record(TRIAL_SECONDS * trials)
+            case _:
+                from reprise_bringup.benchmarks.percepts import bench_percepts
+
+                return bench_percepts(photos, trials, seed)
+
     use_one_core()
     cv2.setNumThreads(1)
-    results, lines = {}, []
-    if name in (None, "controller"):
-        from reprise_bringup.benchmarks.controller import bench_controller
-
-        results["controller"] = bench_controller(controller, seed, compiled)
-        if find_spec("rclpy"):
-            from reprise_bringup.benchmarks.latency import bench_latency
-
-            results["controller"] |= bench_latency(overrides)
-    if name in (None, "plan"):
-        from reprise_bringup.benchmarks.plan import bench_plan
-
-        results["plan"] = bench_plan(planner, trials, seed)
-    if name == "camera":
-        from reprise_bringup.benchmarks.camera import bench_camera
-
-        results["camera"] = bench_camera(seed)
-    if name == "bags":
-        from reprise_bringup.benchmarks.bags import bench_bags
-
-        results["bags"] = bench_bags(trials, seed)
-    if name == "record":
-        from reprise_bringup.evaluation.recorder import bench_record
-
-        results["record"] = bench_record(18 * trials)
-    if name == "percepts":
-        from reprise_bringup.benchmarks.percepts import bench_percepts
-
-        results["percepts"] = bench_percepts(photos, trials, seed)
+    results, lines = {name: measure(name) for name in names}, []
     for benchmark, result in results.items():
         ours = result["ours_ms"]
-        lines.append(f"{benchmark}: {ours:.3g} ms")
+        lines.append(f"{benchmark}: {ours:.4g} ms")
         lines += [
             f"  {peer}: {ms:.4g} ms, {ms / ours:.0f} times as long" for peer, ms in result["baselines_ms"].items()
         ]
-        lines += [f"  {key}: {value}" for key, value in result.items() if key not in ("ours_ms", "baselines_ms")]
+        lines += [
+            f"  {key}: {_brief(value)}" for key, value in result.items() if key not in ("ours_ms", "baselines_ms")
+        ]
     options.show(as_json, results, "\n".join(lines))
+
+
+def _brief(figures: object) -> str:
+    if isinstance(figures, dict):
+        return "(" + ", ".join(f"{key}: {_brief(value)}" for key, value in figures.items()) + ")"
+    return f"{figures:.4g}" if isinstance(figures, float) else str(figures)

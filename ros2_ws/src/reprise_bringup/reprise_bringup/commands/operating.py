@@ -12,6 +12,7 @@ from typer import Abort, Argument, Exit, Option, confirm
 from reprise_bringup.commands import options
 from reprise_bringup.commands.options import Config, ControllerFile, Interface, Json, Namespace, PlannerFile, Scenes
 from reprise_io.errors import BadInput
+from reprise_io.saving import make_folder
 
 if TYPE_CHECKING:
     from reprise_bringup.client import Client
@@ -100,7 +101,7 @@ def goal(
             (client.approve if agreed else client.cancel)()
 
     if step:
-        options.make_folder(drawing.parent)
+        make_folder(drawing.parent)
     with options.client(namespace, interface) as client:
         client.connect()
         verdict = client.pursue(photo, on_change, step)

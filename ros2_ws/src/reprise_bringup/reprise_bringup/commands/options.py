@@ -1,7 +1,6 @@
 """Options that several commands share, and what they mean."""
 
 import json
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
@@ -73,7 +72,6 @@ def recorder(folder: Path | None) -> "Sections":
 
     if not folder:
         return {}
-    make_folder(folder)
     open_dataset(folder)
     return {"recorder": given(out=folder)}
 
@@ -130,15 +128,6 @@ def narrate(status: "Status") -> None:
         console.print("  looking")
     elif status.reason.startswith(("move", "returning")) and "asks" not in status.details:
         console.print(f"  {status.reason}")
-
-
-def make_folder(path: Path) -> None:
-    """Make sure that results can be written there, before any time goes into them."""
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=path).close()
-    except OSError as error:
-        raise BadInput(f"{path} cannot be used as a folder ({error.strerror}). Choose another.") from None
 
 
 def table(title: str, rows: Mapping[str, Mapping[str, Any]]) -> str:

@@ -8,6 +8,7 @@ from typer import Context, Exit, Option
 from reprise_bringup.commands import options
 from reprise_bringup.commands.options import Config, ControllerFile, Interface, Json, Namespace, PlannerFile
 from reprise_io.errors import BadInput
+from reprise_io.saving import make_folder
 
 
 def setup(
@@ -31,7 +32,7 @@ def setup(
     driver = validated(sections.get("driver", {}), Driver, "driver")
     if out.exists():
         raise BadInput(f"{out} exists already. Give another --out, or remove it.")
-    options.make_folder(out.parent)
+    make_folder(out.parent)
     with options.client(namespace, interface) as client:
         if not urdf:
             text = client.receive(String, topics.DESCRIPTION, qos=ros.LATCHED).data.encode()

@@ -24,6 +24,7 @@ from reprise_bringup.commands.options import (
 )
 from reprise_bringup.errors import StackError
 from reprise_io.errors import BadInput
+from reprise_io.saving import make_folder
 
 if TYPE_CHECKING:
     from reprise_bringup.client import Client
@@ -57,7 +58,7 @@ def collect(
     if real and (sloppy or clutter or fps or look):
         raise BadInput("--sloppy, --clutter, --fps and --look are for simulation. Leave them out, or --real.")
     arm, cell = read_arm(read_config(config)), options.read_view(view, look)
-    options.make_folder(out)
+    make_folder(out)
     if real:
         with options.client(namespace, interface) as client:
             bags = _collect_for_real(client, arm, cell, out, moves, blocks, block_size, seed)
@@ -123,7 +124,7 @@ def record(
     from reprise_io.recording.node import recording
     from reprise_io.sources import Sources
 
-    options.make_folder(out)
+    make_folder(out)
     check_version(out)
     with options.client(namespace, interface) as client:
         if teach:
@@ -152,7 +153,7 @@ def inspect(
     if html:
         if html.suffix.lower() not in (".html", ".htm"):
             raise BadInput(f"--html takes the file to write, and {html} does not end in .html.")
-        options.make_folder(html.parent)
+        make_folder(html.parent)
     result, seen, set_aside = inspect_bags(found, sources)
     if html:
         from reprise_bringup.contact_sheet import write_contact_sheet

@@ -7,6 +7,7 @@ from typer import Exit, Option
 
 from reprise_bringup.commands import options
 from reprise_bringup.commands.options import ControllerFile, Json, PlannerFile
+from reprise_io.saving import make_folder
 
 
 def demo(
@@ -33,7 +34,7 @@ def demo(
         task = Task(read_scenes(scenes)[0] if scenes else THREE_HIGH, seed or 0)
     else:
         [task] = draw_tasks("tower3", 1, seed, view, CUBE)
-    options.make_folder(out)
+    make_folder(out)
 
     console.print("Starting the camera, planner, controller and bridge.")
     with lockstep_stack(overrides, view) as rig:

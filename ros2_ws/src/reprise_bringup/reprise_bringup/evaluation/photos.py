@@ -10,7 +10,7 @@ from reprise_bringup.evaluation.suites import Task
 from reprise_io.images import Rgb
 from torobo_bridge.arm import Arm, ArmSettings, torobo
 from torobo_bridge.sim.camera import Camera, View
-from torobo_bridge.sim.scene import Snapshot
+from torobo_bridge.sim.scene import Scene, Snapshot
 from torobo_bridge.sim.world import World
 
 
@@ -24,15 +24,19 @@ def _studio(arm: ArmSettings) -> World:
     return World(Arm(arm))
 
 
+def posed(scene: Scene, arm: ArmSettings | None = None) -> World:
+    """The studio, as a scene starts."""
+    studio(arm).reset(scene.blocks, scene.start, scene.start_clutter)
+    return studio(arm)
+
+
 def start_photo(task: Task, view: View, arm: ArmSettings | None = None) -> Rgb:
-    studio(arm).reset(task.scene.blocks, task.scene.start, task.scene.start_clutter)
-    return Camera(view).photo(studio(arm).solids(), np.random.default_rng([task.seed, 1]))
+    return Camera(view).photo(posed(task.scene, arm).solids(), np.random.default_rng([task.seed, 1]))
 
 
 def goal_photo(task: Task, view: View, arm: ArmSettings | None = None) -> Rgb:
     rng = np.random.default_rng(task.seed)
-    studio(arm).reset(task.scene.blocks, task.scene.goal, task.scene.goal_clutter)
-    solids = studio(arm).solids()
+    solids = posed(task.scene.backwards(), arm).solids()
     if task.photo == "elsewhere":
         turn = {"azimuth": view.azimuth + rng.choice([-1, 1]) * rng.uniform(10, 30), "elevation": rng.uniform(25, 65)}
         return Camera(view.model_copy(update=turn | {"table": tuple(rng.uniform(0.3, 0.8, 3))})).photo(solids, rng)
@@ -47,6 +51,5 @@ def goal_photo(task: Task, view: View, arm: ArmSettings | None = None) -> Rgb:
 
 
 def end_photo(task: Task, truth: Snapshot, view: View, arm: ArmSettings | None = None) -> Rgb:
-    studio(arm).reset(task.scene.blocks, task.scene.start, task.scene.start_clutter)
-    studio(arm).restore(truth)
+    posed(task.scene, arm).restore(truth)
     return Camera(view).photo(studio(arm).solids())

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from reprise_bringup.evaluation.diary import Diary
-from reprise_bringup.evaluation.photos import studio
+from reprise_bringup.evaluation.photos import posed, studio
 from reprise_bringup.evaluation.trials import Trial
 from reprise_bringup.pages import encoded, inline, inline_image, write_page
 from reprise_io.images import write_photo
@@ -52,11 +52,10 @@ def write_report(folder: Path, trial: Trial, diary: Diary) -> Path:
 def _animation(trial: Trial) -> bytes:
     """The run as a spectator would see it, with the goal photo in a corner."""
     camera, frames, film = Camera(SPECTATOR), [], trial.end.film
-    studio().reset(trial.task.scene.blocks, trial.task.scene.start, trial.task.scene.start_clutter)
-    inset = Image.fromarray(trial.goal).reduce(2)
+    world, inset = posed(trial.task.scene), Image.fromarray(trial.goal).reduce(2)
     for snapshot in film[:: 1 + len(film) // MOST_FRAMES]:
-        studio().restore(snapshot)
-        frames.append(Image.fromarray(camera.photo(studio().solids())))
+        world.restore(snapshot)
+        frames.append(Image.fromarray(camera.photo(world.solids())))
         frames[-1].paste(inset, (8, 8))
     # With one palette for all frames, each stores only what changed.
     both = Image.fromarray(np.vstack([np.array(frames[0]), np.array(frames[-1])]))

@@ -110,15 +110,7 @@ class Rig:
     def lay(self, task: Task, film: bool = False) -> None:
         """Put the arm at rest and the blocks at their start. As on hardware, a stand-in is stopped for that."""
         real = "bridge" in self.stack.nodes
-        setup = Setup(
-            blocks=task.scene.blocks,
-            layout=task.scene.start,
-            clutter=task.scene.start_clutter,
-            view=self.view,
-            seed=task.seed,
-            disturbance=task.disturbance,
-            film=film,
-        )
+        setup = Setup.of(task.scene, view=self.view, seed=task.seed, disturbance=task.disturbance, film=film)
         if real:
             self.client.stop()
         self.ask(setup, LEAD_IN_TICKS)

@@ -28,8 +28,7 @@ from vwm_planner.episodic.inference import joint_errors, replan
 from vwm_planner.episodic.model import EpisodeModel
 from vwm_planner.episodic.network import Episodes, Imagined
 from vwm_planner.episodic.settings import episode_settings
-from vwm_planner.episodic.training import examined, fit
-from vwm_planner.learning.training import fingerprint
+from vwm_planner.episodic.training import checkpoint_for, examined, fit
 
 MEMORIES = (0, 1, 2)
 PUBLISHED = {"unseen_texture_error": [None, 0.0048, 0.0040], "unseen_texture_joint_error": [None, 0.95, 0.84]}
@@ -98,7 +97,7 @@ def _demonstrate(scenes: dict[str, list[Scene]], stills: tuple[int, ...]) -> dic
 def _run(model: EpisodeModel, taught: Episodes, tested: list[Episodes], path: Path) -> Run:
     use_one_core()
     torch.manual_seed(model.card.seed)
-    checkpoint = path.with_name(f".{path.name}.{fingerprint([], model.card)}.training")
+    checkpoint = checkpoint_for(path, [], model.card)
     curve, errors = tuple(fit(model.network, taught, checkpoint)), {}
     plans = [replan(model.network, truth) for truth in tested]
     for look, plan, truth in zip(LOOKS, plans, tested, strict=True):
