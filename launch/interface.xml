@@ -24,6 +24,9 @@
       </userTransports>
       <useBuiltinTransports>false</useBuiltinTransports>
       <builtin>
+        <discovery_config>
+          <leaseAnnouncement><sec>0</sec><nanosec>250000000</nanosec></leaseAnnouncement>
+        </discovery_config>
         <initialPeersList>
           <locator><udpv4><address>127.0.0.1</address></udpv4></locator>
           <locator><udpv4><address>239.255.0.1</address><port>$port</port></udpv4></locator>

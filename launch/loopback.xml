@@ -26,6 +26,10 @@
       </userTransports>
       <useBuiltinTransports>false</useBuiltinTransports>
       <builtin>
+        <!-- A newcomer often finds a node only by its next announcement, which by default is up to 3 s away. -->
+        <discovery_config>
+          <leaseAnnouncement><sec>0</sec><nanosec>250000000</nanosec></leaseAnnouncement>
+        </discovery_config>
         <initialPeersList>
           <locator><udpv4><address>127.0.0.1</address></udpv4></locator>
         </initialPeersList>

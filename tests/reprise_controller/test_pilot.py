@@ -122,3 +122,21 @@ def test_a_new_arm_learns_from_a_recording_of_references_that_were_passed_throug
     pilot = new_pilot(world, ControllerModel.load(tmp_path / "new/model"))
     plain = errors_mm(world, plain_pid, condition=condition)
     assert rms(errors_mm(world, rehearse, pilot, condition=condition)) < rms(plain) / 10
+
+
+def test_it_dozes_beside_a_still_arm_and_wakes_to_a_load():
+    world = World(Arm())
+    pilot = new_pilot(world)
+
+    def hold(ticks):
+        targets = []
+        for _ in range(ticks):
+            targets.append(pilot.step(world.positions()))
+            world.tick(targets[-1])
+        return np.array(targets)
+
+    assert not np.ptp(hold(200)[-20:], axis=0).any()
+    world.set_payload(0.5)
+    assert np.ptp(hold(20), axis=0).max() > 0.002
+    hold(100)
+    assert world.positions() == pytest.approx(world.arm.rest, abs=1e-3)

@@ -34,13 +34,16 @@ def test_a_hold_brakes_and_stays():
         (("a",), [2, 1], [[0], [1]], "out of order"),
         (("a", "b"), [1], [[0, np.inf]], "b has NaN"),
         (("a", "a"), [1], [[0, 0]], "twice"),
+        (("a",), [1, 2], [[0], [30]], "a is sent to 30, and its range is -2 to 2"),
+        (("b",), [1], [[-0.5]], "b is sent to -0.5"),
+        (("a",), range(40_000), np.zeros((40_000, 1)), "40000 points"),
         (("a",), [10**9], [[0]], "the most is"),
     ],
 )
 def test_a_bad_trajectory_is_refused_and_the_old_one_goes_on(joints, times, positions, cause):
-    reference = following(("a",), [4], [[1]])
+    reference, limits = following(("a",), [4], [[1]]), Limits(ranges=np.array([[-2, 2], [0, 0.08]]))
     with pytest.raises(BadInput, match=cause):
-        reference.follow(Trajectory(joints, np.array(times, float), np.array(positions, float)))
+        reference.follow(Trajectory(joints, np.array(times, float), np.array(positions, float)), limits)
     assert reference.ticks_left == 200
 
 

@@ -5,15 +5,14 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64
-from trajectory_msgs.msg import JointTrajectory
 
 from reprise_bringup.evaluation import judge
 from reprise_bringup.evaluation.faults import Saboteur
@@ -85,17 +84,37 @@ def test_after_a_cancel_in_mid_carry_the_next_goal_puts_the_block_back(rig):
     assert not judge.faults(THREE_HIGH.model_copy(update={"goal": THREE_HIGH.start}), end.truth, end.supports)
 
 
-@pytest.mark.parametrize(("joint", "state", "angle"), [("arm/joint_1", "done", 0.2), ("elbow", "refused", 0)])
-def test_any_client_can_send_the_controller_a_reference(rig, joint, state, angle):
-    client, stamp = rig.client, time.time_ns()
-    references = client.node.create_publisher(JointTrajectory, topics.REFERENCE, ros.COMMANDS)
-    message = ros.trajectory_message(Trajectory((joint,), np.zeros(1), np.array([[0.2]])), stamp)
+def test_the_example_node_drives_the_controller(rig):
+    line, environment = (
+        [sys.executable, Path(__file__).parents[2] / "examples/own_node.py"],
+        rig.client.network.environment,
+    )
+    assert subprocess.check_output(line, env=os.environ | environment, text=True, timeout=60).strip() == "done"
+    joints = rig.ask(None, 10).truth.joints
+    assert (joints[0], joints[-1]) == pytest.approx((0.15, 0.04), abs=0.002)
 
-    def answered():
-        return (client.statuses["controller"].stamp, client.statuses["controller"].state) == (stamp, state)
 
-    client.wait(answered, "the controller's answer", 10, lambda: references.publish(message))
-    assert rig.ask(None, 10).truth.joints[0] == pytest.approx(angle, abs=0.002)
+@pytest.mark.parametrize(("joint", "cause"), [("arm/joint_1", "its range is -2.79 to 2.79"), ("elbow", "not one of")])
+def test_a_reference_in_degrees_or_for_another_arm_is_refused_before_any_motion(rig, joint, cause):
+    status = rig.client.follow(Trajectory((joint,), np.ones(1), np.array([[30.0]])))
+    assert status.state == "refused" and cause in status.reason
+    assert rig.ask(None, 10).truth.joints[0] == pytest.approx(0, abs=0.002)
+
+
+def test_a_block_that_is_moved_while_a_move_awaits_approval_is_looked_for_again(rig):
+    asked, moved = [], THREE_HIGH.start[2].model_copy(update={"at": (0.42, -0.22)})
+
+    def on_change(status):
+        if "asks" in status.details:
+            asked.append(status)
+            if len(asked) > 1:
+                rig.client.cancel()
+                return
+            rig.ask(Setup(blocks=THREE_HIGH.blocks, layout=[*THREE_HIGH.start[:2], moved]), 15)
+            rig.client.approve()
+
+    rig.client.pursue(goal_photo(Task(THREE_HIGH), View()), on_change, step=True)
+    assert asked[1].details["moves"] == "0" and asked[1].details["asks"] != asked[0].details["asks"]
 
 
 def test_the_planner_hears_of_a_collision_and_takes_the_arm_home(stack):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
@@ -73,6 +73,7 @@ def test_a_lawful_stream_passes_untouched():
 
 
 @given(arms, st.floats(1e-4, 0.6), st.floats(0.05, 1))
+@example(Arm(torobo(acceleration=35, jerk=6511)), 0.3125, 1)
 def test_a_jump_is_approached_in_nearly_a_straight_line_and_settled_at(arm, size, speed):
     step = size * np.array([1, -0.5, 0.2, -0.7, 0, -0.3, 1, 0])
     safety = Safety(arm, arm.rest, speed=speed)

@@ -28,6 +28,15 @@ def test_a_scene_reads_the_same_however_it_was_saved(tmp_path, encoding):
     assert read_scenes(tmp_path / "s.json") == [scene]
 
 
+def test_json_keeps_escaped_characters_and_refuses_a_repeated_key(tmp_path):
+    text = json.dumps(yaml.safe_load(SCENE.replace("two", "🗼")))
+    (tmp_path / "s.json").write_text(text)
+    assert read_scenes(tmp_path / "s.json")[0].name == "🗼"
+    (tmp_path / "s.json").write_text(text.replace('"yaw": 20', '"yaw": 20, "yaw": 30'))
+    with pytest.raises(BadInput, match="yaw is given twice"):
+        read_scenes(tmp_path / "s.json")
+
+
 @pytest.mark.parametrize(
     ("right", "wrong", "cause"),
     [
@@ -39,6 +48,11 @@ def test_a_scene_reads_the_same_however_it_was_saved(tmp_path, encoding):
         ("yaw: 20", "yaws: 20", "yaws"),
         ("yaw: 20", "yaw: 20, yaw: 30", "yaw is given twice"),
         ("size: 0.04\n", "size: 40\n", "size"),
+        ("shape: bar", "shape: Bar", "'cylinder' or 'bar' .it is 'Bar'"),
+        ('"#D04030"', "#D04030", "Quote it"),
+        ("colour:", "color:", "scene 1: blocks.b.color: no such setting. There are colour, shape"),
+        ("at: [0.47, -0.02], stack: [b]", "yaw: 1", "give start.1.at, start.1.stack too"),
+        (SCENE, "", "is empty"),
         ("name: two", "name: [", "not valid YAML"),
     ],
 )

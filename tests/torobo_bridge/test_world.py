@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from torobo_bridge.arm import Arm
-from torobo_bridge.sim import script
+from reprise_io.errors import BadInput
+from torobo_bridge.arm import Arm, torobo
+from torobo_bridge.sim import demonstrator, script
 from torobo_bridge.sim.camera import Camera, View
 from torobo_bridge.sim.disturbances import standing
 from torobo_bridge.sim.scene import THREE_HIGH, Stack, places, rgb
@@ -53,3 +54,19 @@ def test_a_tower_hides_a_block_behind_it():
     layout = [Stack(at=(0.51, 0), stack=["a", "b", "c"]), Stack(at=(0.41, 0), stack=["d"])]
     *_, top, behind = Camera(View()).shares_seen(blocks, layout)
     assert top == 1 and behind < 0.02
+
+
+def test_a_link_without_an_inertial_weighs_next_to_nothing_and_nothing_is_printed(tmp_path, capfd):
+    frame = '<link name="bare"/><joint name="j" type="fixed"><parent link="gripper/grasp_frame"/><child link="bare"/>'
+    (tmp_path / "arm.urdf").write_text(torobo().urdf.read_text().replace("</robot>", f"{frame}</joint></robot>"))
+    framed, still = Arm(torobo().model_copy(update={"urdf": tmp_path / "arm.urdf"})), np.zeros(7)
+    ours, usual = (World(arm).inverse_dynamics(arm.rest[:-1], still, still) for arm in (framed, Arm()))
+    assert ours == pytest.approx(usual, abs=0.01) and capfd.readouterr() == ("", "")
+
+
+def test_a_demonstrator_whose_arm_cannot_grasp_gives_up_and_leaves_no_bag(tmp_path, monkeypatch):
+    monkeypatch.setattr(demonstrator, "MOST_TRIES", 2)
+    clumsy = demonstrator.Demonstrator(torobo(closed=0.07), View(), 0.045)
+    with pytest.raises(BadInput, match="in 2 tries"):
+        clumsy.record_episode(tmp_path / "bag", 1, np.random.default_rng(0))
+    assert not list(tmp_path.iterdir())

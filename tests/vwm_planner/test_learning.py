@@ -35,7 +35,7 @@ def test_fixations_found_without_labels_follow_the_hand(shown, tmp_path):
     tool = Arm().tool_poses(np.vstack(lessons.paths[:, 1, [0, -1]]))[:, :, 3]
     at = np.vstack(lessons.moves["at"])
     # The camera is far enough away to be nearly affine.
-    assert np.median(np.linalg.norm(tool @ np.linalg.lstsq(tool, at)[0] - at, axis=1)) < THING / 8
+    assert np.median(np.linalg.norm(tool @ np.linalg.lstsq(tool, at, rcond=None)[0] - at, axis=1)) < THING / 8
     assert cell.image_size == (320, 240) and cell.joints == Arm().joints
     assert np.bincount(lessons.sights["frame"]).max() <= 5, "no block is counted twice"
     assert 0 < lessons.moves["held_out"].sum() < 8
@@ -101,7 +101,7 @@ def test_training_resumes_says_when_its_model_is_unfit_and_runs_under_torchrun(c
 def in_two_processes(*arguments):
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr", "127.0.0.1"]
     done = subprocess.run([*torchrun, "--nproc-per-node", "2", *arguments], capture_output=True, timeout=200)
-    assert not done.returncode, done.stderr
+    assert not done.returncode, done.stderr.decode()
     return done.stdout
 
 

@@ -1,5 +1,7 @@
 """The `reprise` command."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -33,6 +35,7 @@ ROS_MODULES = ("rclpy", "builtin_interfaces", "diagnostic_msgs", "sensor_msgs", 
 def main() -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):  # A script starts its background jobs deaf to SIGINT.
         signal.signal(stop, signal.default_int_handler)
+    atexit.register(gc.freeze)  # Or Python would spend half a second on collecting torch, only to exit.
     middleware = os.environ.pop("RMW_IMPLEMENTATION", None)  # ROS reads it on import. Only Fast DDS has our profile.
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="reprise", standalone_mode=False, obj=middleware))
@@ -44,6 +47,13 @@ def main() -> None:
         _fail(str(error), 2)
     except StackError as error:
         _fail(str(error), 1)
+    except SystemError as error:  # numba wraps a Ctrl-C that comes during a call.
+        cause: BaseException = error
+        while cause.__cause__:
+            cause = cause.__cause__
+        if not isinstance(cause, KeyboardInterrupt):
+            raise
+        sys.exit(130)
     except ModuleNotFoundError as error:
         if error.name not in ROS_MODULES:
             raise

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 SILENCE = 10
 """Seconds without a word, after which a node is given up."""
 DISCOVERY = 3.5
-"""Seconds in which every node is found. One that misses a newcomer's first announcements hears another in 3 s."""
+"""Seconds in which every node is found. Those that do not have our profile announce themselves every 3 s."""
 WIDEST_GOAL = 1280
 """More pixels would only slow the message down."""
 LAST_WORDS = ("reached", "failed", "idle")

@@ -39,7 +39,7 @@ def interview(client: Client, topic: str, urdf: Path) -> dict[str, Any]:
             typer.prompt(f"{request}, and press Enter", "", show_default=False, err=True)
             position, spread = _listen(client, topic, joints)
             if not (complaint := "The arm is still moving." * (spread > STILL) or objection(position)):
-                return list(position.round(5).tolist())
+                return list((position.round(5) + 0).tolist())
             typer.echo(complaint, err=True)
 
     def pointing_down(position: np.ndarray) -> str:
@@ -53,7 +53,7 @@ def interview(client: Client, topic: str, urdf: Path) -> dict[str, Any]:
     touching = arm.tool_poses(
         np.array([measure("Point the fingers down, with their tips on the table", pointing_down)])
     )
-    table = round(float(touching[0, 2, 3] + fingertips * touching[0, 2, 2]), 4)
+    table = round(float(touching[0, 2, 3] + fingertips * touching[0, 2, 2]), 4) + 0
 
     def clear(position: np.ndarray) -> str:
         return pointing_down(position) or "That is too near the table." * bool(

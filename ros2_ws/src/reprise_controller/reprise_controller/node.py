@@ -4,9 +4,11 @@ import json
 import os
 import socket
 from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.serialization import serialize_message
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64, Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
@@ -14,18 +16,28 @@ from trajectory_msgs.msg import JointTrajectory
 from reprise_controller.controller import Controller
 from reprise_controller.model_file import SHIPPED, ControllerModel
 from reprise_controller.pilot import Pilot
-from reprise_controller.reference import Limits
+from reprise_controller.reference import Limits, Reference
+from reprise_controller.wire import read_reference, stamp_of
 from reprise_io import ros, topics
+from reprise_io.dispatch import dispatch
 from reprise_io.errors import BadInput
 from reprise_io.settings import Settings
 from reprise_io.stamps import SECOND, TICK, nanoseconds
 from reprise_io.status import SUPERSEDED, Applied
-from reprise_io.trajectory import BRAKING_TICKS
+from reprise_io.trajectory import BRAKING_TICKS, Trajectory
 
 LONGEST_GAP = 5
 """Ticks without a joint state, after which the arm may be anywhere."""
 LONGEST_WAIT = 2 * SECOND
 """How long a reference waits for a hold to end."""
+
+
+class Waiting(NamedTuple):
+    """A reference that has yet to be taken."""
+
+    stamp: int
+    trajectory: Trajectory | None
+    came: int
 
 
 class ControllerSettings(Settings):
@@ -37,15 +49,16 @@ class ControllerNode(ros.ConfiguredNode[ControllerSettings]):
     def __init__(self) -> None:
         super().__init__("controller", ControllerSettings)
         self.model = None if self.settings.model == "none" else ControllerModel.load(self.settings.model or SHIPPED)
+        # Load the compiled code before the first joint state.
+        read_reference(serialize_message(ros.trajectory_message(Trajectory(("",), np.ones(1), np.ones((1, 1))), 0)))
         if self.model:
-            Controller(self.model)  # Load the compiled code before the first joint state.
+            Controller(self.model)
         self.sender = f"{self.get_fully_qualified_name()} on {socket.gethostname()}, process {os.getpid()}"
         self.pilot: Pilot | None = None
         self.limits, self.applied, self.applied_at = Limits(), Applied(np.empty(0), 0), 0
         self.now = self.started = self.ends = self.stamp = 0
         self.past_stamps: deque[int] = deque(maxlen=100)
-        self.waiting: tuple[JointTrajectory, int] | None = None
-        """A reference that has yet to be taken, and when it came."""
+        self.waiting: Waiting | None = None
 
         self.targets = self.create_publisher(JointState, topics.TARGETS, ros.LATEST)
         self.contexts = self.create_publisher(Float64MultiArray, topics.CONTEXT, ros.LATEST)
@@ -53,12 +66,13 @@ class ControllerNode(ros.ConfiguredNode[ControllerSettings]):
         self.create_subscription(DiagnosticStatus, topics.BRIDGE_STATUS, self.on_bridge, ros.LATCHED)
         self.create_subscription(JointState, topics.APPLIED, self.on_applied, ros.LATEST)
         self.create_subscription(JointState, topics.JOINT_STATES, self.on_joint_states, ros.LATEST)
-        self.create_subscription(JointTrajectory, topics.REFERENCE, self.on_reference, ros.COMMANDS)
+        self.create_subscription(JointTrajectory, topics.REFERENCE, self.on_reference, ros.COMMANDS, raw=True)
         self.status = ros.StatusPublisher(self, topics.CONTROLLER_STATUS, "done")
 
     def on_bridge(self, message: DiagnosticStatus) -> None:
         if "speed_limits" in (told := ros.read_status(message).details):
-            self.limits = Limits(np.array(json.loads(told["speed_limits"])), float(told["acceleration_limit"]))
+            speeds, ranges = (np.array(json.loads(told[key])) for key in ("speed_limits", "ranges"))
+            self.limits = Limits(speeds, float(told["acceleration_limit"]), ranges)
 
     def on_applied(self, message: JointState) -> None:
         """The bridge says what it applied just before the joint state that this led to, under the same stamp."""
@@ -81,7 +95,7 @@ class ControllerNode(ros.ConfiguredNode[ControllerSettings]):
         count = len(joints) - (joints[-1] not in pilot.reference.named)
         self.targets.publish(ros.joint_message(joints[:count], targets[:count], stamp, self.sender))
         self.report(pilot, interrupted)
-        self.take_reference(pilot)
+        self.take_reference(pilot.reference)
 
     def report(self, pilot: Pilot, interrupted: bool) -> None:
         if self.applied.state != "enabled":
@@ -105,41 +119,50 @@ class ControllerNode(ros.ConfiguredNode[ControllerSettings]):
         remedy = "; run `reprise enable`" * (self.applied.state == "stopped")
         return f"the bridge is {self.applied.state}: {self.applied.reason}{remedy}"
 
-    def on_reference(self, message: JointTrajectory) -> None:
-        stamp = nanoseconds(message.header.stamp)
+    def on_reference(self, raw: bytes) -> None:
+        stamp = stamp_of(raw)
         if not self.pilot or (stamp and stamp in self.past_stamps):
             return  # Its sender repeats it until a status echoes the stamp.
         self.past_stamps.append(stamp)
+        try:
+            trajectory = read_reference(raw)
+        except BadInput as error:
+            self.refuse(stamp, str(error), self.pilot.reference)
+            return
         if self.waiting:
-            self.status.set("aborted", nanoseconds(self.waiting[0].header.stamp), SUPERSEDED, ends=self.now)
-        self.waiting = message, self.now
-        self.take_reference(self.pilot)
+            self.status.set("aborted", self.waiting.stamp, SUPERSEDED, ends=self.now)
+        self.waiting = Waiting(stamp, trajectory, self.now)
+        self.take_reference(self.pilot.reference)
 
-    def take_reference(self, pilot: Pilot) -> None:
+    def take_reference(self, reference: Reference) -> None:
         if not self.waiting:
             return
-        (message, came), reference = self.waiting, pilot.reference
+        stamp, trajectory, came = self.waiting
         late = abs(self.now - came) > LONGEST_WAIT
-        if message.points and self.applied.state == "holding" and not late:
+        if trajectory and self.applied.state == "holding" and not late:
             return
-        self.waiting, stamp = None, nanoseconds(message.header.stamp)
+        self.waiting = None
         try:
-            if not (trajectory := ros.read_trajectory(message)):
+            if not trajectory:
                 reference.hold()
-            elif late or self.applied.state != "enabled":
-                raise BadInput(
-                    self.objection if self.applied.state != "enabled" else "the joint states were interrupted"
-                )
+            elif self.applied.state != "enabled":
+                raise BadInput(self.objection)
+            elif late:
+                raise BadInput("the joint states were interrupted")
             else:
                 self.started = self.now + TICK * reference.follow(trajectory, self.limits)
         except BadInput as error:
-            self.status.set("refused", stamp, str(error), ends=self.now)
-            if not reference.ticks_left or reference.yielding:
-                return  # Otherwise the earlier reference goes on, and so does its status.
-        else:
-            self.finish("aborted", SUPERSEDED)
-            self.stamp = stamp
+            self.refuse(stamp, str(error), reference)
+            return
+        self.finish("aborted", SUPERSEDED)
+        self.stamp = stamp
         self.announce("moving" if reference.ticks_left else "done", "", reference.ticks_left)
+
+    def refuse(self, stamp: int, reason: str, earlier: Reference) -> None:
+        """An earlier reference goes on, and so does its status."""
+        self.status.set("refused", stamp, reason, ends=self.now)
+        if earlier.ticks_left and not earlier.yielding:
+            self.announce("moving", "", earlier.ticks_left)
 
     def finish(self, state: str, reason: str = "", ticks_left: int = 0) -> None:
         if self.status.state == "moving":
@@ -151,7 +174,7 @@ class ControllerNode(ros.ConfiguredNode[ControllerSettings]):
 
 
 def main() -> None:
-    ros.spin(lambda: [ControllerNode()], urgent=True)
+    ros.spin(lambda: [ControllerNode()], dispatch, urgent=True)
 
 
 if __name__ == "__main__":

@@ -22,6 +22,8 @@ CUT, WARY = 0.006, 0.5
 by so many rad. Sharp corrections would then ring."""
 FADE = 0.1
 """By how much the model's say grows or shrinks in a tick."""
+DOZE_TICKS, STIR = 50, 2e-4
+"""An arm that has stayed within so many rad for so long has nothing new to infer from. Its last target is repeated."""
 
 
 class Pilot:
@@ -43,6 +45,7 @@ class Pilot:
         self._say, self._target = float(self.watch.trusted), position[:-1]
         self._age = self._unsettled = 0
         self._has_moved = False
+        self._spot, self._calm = position, 0
         self.collided = False
         """Whether the last step met a collision, and so gave up the reference."""
         if self.controller:
@@ -64,6 +67,8 @@ class Pilot:
         self.reference.advance(ticks)
         if not (controller := self.controller):
             return self.reference.ahead(1)[0]
+        if self._dozes(position, applied):
+            return np.append(self._target, self.reference.now[-1])
         for _ in range(ticks - 1):
             controller.skip()
         ahead, sent = self.reference.ahead(controller.tuning.future), controller.future.sent
@@ -95,6 +100,13 @@ class Pilot:
         self._target = ahead[0, :-1] + self._say * (wanted - ahead[0, :-1])
         controller.future.sent[0] = self._target
         return np.append(self._target, ahead[0, -1])
+
+    def _dozes(self, position: np.ndarray, applied: Applied | None) -> bool:
+        stirs = np.abs(position - self._spot)[:-1].max() > STIR or (applied and applied.age != self._age)
+        if stirs or self.reference.ticks_left:
+            self._spot, self._calm = position, 0
+        self._calm += 1
+        return self._calm > DOZE_TICKS
 
     def _is_hit(self, controller: Controller, position: np.ndarray, displacement: np.ndarray, ticks: int) -> bool:
         past, unit = controller.past, controller.model.dynamics.unit

@@ -11,8 +11,10 @@ from reprise_io.trajectory import BRAKING_TICKS, PERIOD, Trajectory, braking
 APPROACH_SPEED = 0.5
 """Peak speed, in rad/s, towards a first point that is far from the arm."""
 YIELD_TICKS = 15
-LONGEST = 3600
-"""Seconds."""
+LONGEST, MOST_POINTS = 600, 30_000
+"""Seconds, and points. More would take so long to prepare that the bridge would hold for want of a target."""
+OVERSHOOT = 0.05
+"""How far beyond its range a joint may be sent, in rad; a gripper, a quarter of its stroke. The bridge clips it."""
 HEADROOM = 0.8
 """The share of the arm's limits that a reference may use. The rest is for corrections."""
 
@@ -21,6 +23,8 @@ class Limits(NamedTuple):
     speeds: np.ndarray | float = np.inf
     """In rad/s, for each joint but the gripper."""
     acceleration: float = np.inf
+    ranges: np.ndarray | None = None
+    """(joints, 2): the least and the most of each, with the gripper."""
 
 
 class Reference:
@@ -65,6 +69,8 @@ class Reference:
         start, columns = stopping[-1], [self.joints.index(name) for name in trajectory.joints]
         points = np.tile(start, (len(trajectory.times), 1))
         points[:, columns] = trajectory.positions
+        if limits and limits.ranges is not None:
+            _check_ranges(points, start, limits.ranges, self.joints)
         if self.joints[-1] in set(trajectory.joints) - self.named:
             # Fingers that hold a thing were told to close further. Starting from their width would drop it.
             stopping[:, -1] = points[0, -1]
@@ -116,10 +122,12 @@ def _sampled(spline: PchipInterpolator, end: float, limits: Limits) -> np.ndarra
         if excess <= 1:
             return np.asarray(rows[2:-1])
         step /= 1.02 * excess
-    raise BadInput(f"it would take {seconds:.3g} s; the most is {LONGEST} s")
+    raise BadInput(f"it would take {seconds:.3g} s; the most is {LONGEST} s, so send it in parts")
 
 
 def _check(trajectory: Trajectory, joints: tuple[str, ...]) -> None:
+    if len(trajectory.times) > MOST_POINTS:
+        raise BadInput(f"it has {len(trajectory.times)} points; the most is {MOST_POINTS}, so send it in parts")
     if unknown := sorted(set(trajectory.joints) - set(joints)):
         raise BadInput(f"{unknown[0]} is not one of the arm's joints: {', '.join(joints)}")
     if len(set(trajectory.joints)) < len(trajectory.joints):
@@ -130,3 +138,12 @@ def _check(trajectory: Trajectory, joints: tuple[str, ...]) -> None:
         raise BadInput("it has a position beyond 1000; give them in rad")
     if trajectory.times[0] < 0 or (np.diff(trajectory.times) <= 0).any():
         raise BadInput("its times are out of order")
+
+
+def _check_ranges(points: np.ndarray, start: np.ndarray, ranges: np.ndarray, joints: tuple[str, ...]) -> None:
+    """A joint that is out of range already may be brought back."""
+    for name, column, now, (lower, upper) in zip(joints, points.T, start, ranges, strict=False):
+        slack = (upper - lower) / 4 if name == joints[-1] else OVERSHOOT
+        for value in (column.min(), column.max()):
+            if not min(lower, now) - slack <= value <= max(upper, now) + slack:
+                raise BadInput(f"{name} is sent to {value:.3g}, and its range is {lower:.3g} to {upper:.3g}")

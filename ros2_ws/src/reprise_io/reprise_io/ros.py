@@ -26,7 +26,7 @@ from reprise_io import topics
 from reprise_io.errors import BadInput
 from reprise_io.images import Mask, Rgb
 from reprise_io.settings import Settings, flat, nested, validated
-from reprise_io.stamps import SECOND, nanoseconds
+from reprise_io.stamps import SECOND
 from reprise_io.status import Applied, Status
 from reprise_io.trajectory import Trajectory
 from reprise_io.workers import hurry
@@ -99,15 +99,6 @@ def trajectory_message(trajectory: Trajectory | None, stamp: int) -> JointTrajec
     return message
 
 
-def read_trajectory(message: JointTrajectory) -> Trajectory | None:
-    if not message.points:
-        return None
-    if {len(point.positions) for point in message.points} != {len(message.joint_names)}:
-        raise BadInput(f"a point does not have one position for each of the {len(message.joint_names)} joints")
-    times = np.array([nanoseconds(point.time_from_start) for point in message.points]) / SECOND
-    return Trajectory(tuple(message.joint_names), times, np.array([point.positions for point in message.points]))
-
-
 def read_status(message: DiagnosticStatus) -> Status:
     details = {pair.key: pair.value for pair in message.values}
     return Status(message.message, int(details.pop("stamp", 0)), details.pop("reason", ""), details)
@@ -166,8 +157,18 @@ class StatusPublisher:
         self._diagnostics.publish(report)
 
 
+def execute(nodes: Sequence[Node]) -> None:
+    executor = SingleThreadedExecutor()
+    for node in nodes:
+        executor.add_node(node)
+    executor.spin()
+
+
 def spin(
-    make_nodes: Callable[[], Sequence[Node]], urgent: bool = False, tidy: Callable[[], object] = lambda: None
+    make_nodes: Callable[[], Sequence[Node]],
+    serve: Callable[[Sequence[Node]], None] = execute,
+    urgent: bool = False,
+    tidy: Callable[[], object] = lambda: None,
 ) -> None:
     """Run a process's nodes until it is told to stop. Bad input ends it with one line, and status 2."""
     # Python takes the signals, not rclpy, whose handler would shut ROS down under a running callback.
@@ -175,14 +176,12 @@ def spin(
     signal.signal(signal.SIGINT, signal.default_int_handler)
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
-        executor = SingleThreadedExecutor()
-        for node in make_nodes():
-            executor.add_node(node)
+        nodes = make_nodes()
         gc.freeze()  # A full collection of all that was imported would take several ticks.
         if urgent:
             hurry()
         try:
-            executor.spin()
+            serve(nodes)
         finally:
             for stop in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(stop, signal.SIG_IGN)

@@ -1,10 +1,13 @@
 """Settings: frozen, strict about names, and readable from YAML or JSON."""
 
+import json
+from collections import Counter
 from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
+from pydantic_core import PydanticCustomError
 
 from reprise_io.errors import BadInput
 
@@ -17,6 +20,14 @@ class Settings(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, validate_default=True
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _know_every_key(cls, given: Any) -> Any:
+        if isinstance(given, dict) and (unknown := [key for key in given if key not in cls.model_fields]):
+            found = {"unknown": unknown[0], "known": ", ".join(cls.model_fields)}
+            raise PydanticCustomError("unknown", "no such setting. There are {known}", found)
+        return given
 
 
 class _Loader(yaml.SafeLoader):
@@ -31,11 +42,22 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(mapping := dict(pairs)) < len(pairs):
+        raise ValueError(f"{Counter(key for key, _ in pairs).most_common(1)[0][0]} is given twice")
+    return mapping
+
+
 def first_problem(error: ValidationError) -> str:
     """Say in one line which field is wrong, and why."""
+    if missing := [".".join(map(str, problem["loc"])) for problem in error.errors() if problem["type"] == "missing"]:
+        return f"give {', '.join(missing[:8])} too"
     problem = error.errors()[0]
-    where = ".".join(map(str, problem["loc"]))
-    why = problem["msg"].removeprefix("Value error, ").replace("Extra inputs are not permitted", "no such setting")
+    key = [problem["ctx"]["unknown"]] if problem["type"] == "unknown" else []
+    where = ".".join(map(str, [*problem["loc"], *key]))
+    why = problem["msg"].removeprefix("Value error, ")
+    if why.startswith("Input should") and isinstance(problem["input"], str | int | float):
+        why += f" (it is {problem['input']!r:.40})"
     return f"{where}: {why}" if where else why
 
 
@@ -47,16 +69,19 @@ def validated(given: object, shape: type[T], source: object) -> T:
 
 
 def read_settings(path: Path, shape: type[T]) -> T:
+    is_json = path.suffix.lower() == ".json"
+    if path.is_file() and path.stat().st_size > LARGEST_FILE:
+        raise BadInput(f"{path} is larger than {LARGEST_FILE >> 20} MB. Split it.")
     try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise BadInput(f"{path} is larger than {LARGEST_FILE >> 20} MB. Split it.")
-        # JSON is YAML, except that it may be indented with tabs.
-        text = path.read_bytes().replace(b"\t", b" " if path.suffix.lower() == ".json" else b"\t")
-        return validated(yaml.load(text, _Loader), shape, path)
+        with path.open("rb") as file:
+            given = json.load(file, object_pairs_hook=_without_repeats) if is_json else yaml.load(file, _Loader)
     except OSError as error:
         raise BadInput(f"{path} cannot be read ({error.strerror}). Give a YAML or JSON file.") from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise BadInput(f"{path} is not valid YAML or JSON: {' '.join(str(error).split())}") from None
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise BadInput(f"{path} is not valid {'JSON' if is_json else 'YAML'}: {' '.join(str(error).split())}") from None
+    if given is None:
+        raise BadInput(f"{path} is empty.")
+    return validated(given, shape, path)
 
 
 def flat(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -38,6 +38,7 @@ class Description:
             raise BadInput(f"{path} cannot be read as a URDF ({error}). If it is xacro, expand it first.") from None
         if not self.above:
             raise BadInput(f"{path} has no joints. Give the arm's URDF; if it is xacro, expand it first.")
+        self.massless = {link.get("name") for link in robot.findall("link") if link.find("inertial") is None}
         self.text = ET.tostring(robot, "unicode")
 
     def chain(self, link: str) -> list[Joint]:

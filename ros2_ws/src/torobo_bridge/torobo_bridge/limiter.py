@@ -22,6 +22,8 @@ GLIDE = 0.02
 """A goal near the table is aimed at so many m higher for each rad still to go, so that the way there clears it."""
 NUDGES = 6
 """A target just beyond the limits is cut to them, joint by joint. Done for more ticks than these, that would ring."""
+JUMP = 0.25
+"""However high the limits, a target that is so many rad off its course is no longer just beyond them."""
 NEARING, EAGERNESS = 0.25, 0.6
 """The shares of an error in position and in speed that are made up in a tick. Together they are critically damped."""
 
@@ -46,10 +48,11 @@ class Limiter:
         if not len(self.braking) and (wanted == self._past).all():
             return True
         jerk = np.abs(wanted - 3 * (self._past[2] - self._past[1]) - self._past[0]).max()
+        nearly = jerk < min(NUDGES * self._jerk, JUMP)
         # After a chase, falling in at the limit of jerk would only throw it out again on the next tick.
         if (self._behind < NUDGES or jerk < self._jerk / 4) and self._take(wanted, stride):
             self._behind = max(0, self._behind - 1)
-        elif self._behind < NUDGES and jerk < NUDGES * self._jerk and self._take(self._nudge(wanted, stride), stride):
+        elif self._behind < NUDGES and nearly and self._take(self._nudge(wanted, stride), stride):
             self._behind += 1
         else:
             self._behind = NUDGES

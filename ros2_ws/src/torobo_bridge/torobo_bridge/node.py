@@ -118,6 +118,7 @@ class BridgeNode(Node):
                 idle=safety.idle,
                 arm=arm.fingerprint,
                 opened=arm.upper[-1],
+                ranges=json.dumps(np.column_stack([arm.lower, arm.upper]).tolist()),
                 speed_limits=json.dumps(arm.speed[:-1].tolist()),
                 acceleration_limit=arm.settings.acceleration,
                 rest=json.dumps(dict(zip(arm.joints, arm.settings.rest, strict=False))),

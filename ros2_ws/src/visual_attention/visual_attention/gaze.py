@@ -31,7 +31,7 @@ class Gaze:
 
 def require_enough(moves: int, finding: str) -> None:
     if moves < FEWEST_MOVES:
-        raise BadInput(f"{finding}. Record at least {FEWEST_MOVES}; a planner that works needs about {ENOUGH_MOVES}.")
+        raise BadInput(f"{finding}. Record at least {FEWEST_MOVES} usable moves; a planner needs about {ENOUGH_MOVES}.")
 
 
 def find_gaze(found: Sequence[tuple[np.ndarray, np.ndarray]], poses: np.ndarray) -> Gaze:

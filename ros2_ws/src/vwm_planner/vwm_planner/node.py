@@ -12,6 +12,7 @@ from sensor_msgs.msg import Image, JointState
 from std_srvs.srv import Trigger
 
 from reprise_io import ros, topics
+from reprise_io.dispatch import dispatch
 from reprise_io.errors import BadInput
 from reprise_io.settings import Settings
 from reprise_io.stamps import SECOND, nanoseconds
@@ -248,7 +249,7 @@ def main() -> None:
         nodes.append(PlannerNode())
         return nodes
 
-    ros.spin(start, tidy=lambda: nodes[0].drop_goal())
+    ros.spin(start, dispatch, tidy=lambda: nodes[0].drop_goal())
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ class Stillness:
         if joints != self._cell.joints:
             raise BadInput(
                 f"the planner model is for {', '.join(self._cell.joints)}, but the arm has {', '.join(joints)}. "
-                "Train one on this arm's bags."
+                "Train one on this arm's bags; until then, leave the planner out with --nodes."
             )
         if stamp < self.now:  # The clock has started afresh.
             self._stops_at, self.last_moved = stamp, stamp - 1

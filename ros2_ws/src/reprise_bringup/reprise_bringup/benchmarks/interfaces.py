@@ -99,12 +99,13 @@ def _idle(rig: Rig, task: Task, seconds: float) -> dict[str, float]:
     cores = {name: process.cpu_percent() / 100 for name, process in processes.items()}
 
     world, camera, rng, ticks = posed(task.scene), Camera(rig.view), np.random.default_rng(0), round(seconds / PERIOD)
-    started = time.process_time()
+    started = time.thread_time()
     for tick in range(ticks):
+        time.sleep(PERIOD - time.monotonic() % PERIOD)  # As in the simulator, each tick then finds the caches cold.
         world.tick(world.arm.rest)
         if tick % FRAME_TICKS == 0:
             camera.photo(world.solids(), rng)
-    return cores | {"physics_and_rendering": (time.process_time() - started) / seconds}
+    return cores | {"physics_and_rendering": (time.thread_time() - started) / seconds}
 
 
 def _without_input(rig: Rig, folder: Path) -> Timings:

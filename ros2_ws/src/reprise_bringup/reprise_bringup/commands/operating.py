@@ -118,6 +118,7 @@ def snap(
 
     with options.client(namespace, interface) as client:
         write_photo(file, client.snap())
+    print(f"Wrote {file}.")
 
 
 def enable(
@@ -164,21 +165,32 @@ def _run(
     processes: dict[str, "Process"], network: "Network", advice: str, begin: Callable[["Client"], None] = lambda _: None
 ) -> None:
     """Keep the processes running, and pass on what a person at the arm should know."""
+    from diagnostic_msgs.msg import DiagnosticArray
+
     from reprise_bringup.client import Client, speaker
     from reprise_bringup.stack import STARTUP, Stack
+    from reprise_io import ros, topics
     from reprise_io.progress import console
 
-    names = [*map(speaker, processes)]
+    names, said = [*map(speaker, processes)], dict[str, str]()
+    warners = {f"/{network.namespace}/{name}: warning".replace("//", "/"): name for name in names}
+
+    def say(about: str, news: str) -> None:
+        if said.get(about) != news:
+            console.print(news)
+        said[about] = news
+
+    def on_diagnostics(message: DiagnosticArray) -> None:
+        for warning in (status for status in message.status if status.name in warners):
+            say(warning.name, f"{warners[warning.name]}: {warning.message}")
+
     with Stack(processes, network) as stack, Client(network, lambda: [*map(console.print, stack.revive())]) as client:
         client.connect(STARTUP, names)
         begin(client)
-        console.print(f"Ready, on ROS domain {network.domain}. {advice}; end with Ctrl-C.", soft_wrap=True)
-        said: dict[str, str] = {}
+        console.print(f"Ready, on ROS domain {network.domain}. {advice}; end with Ctrl-C.")
+        client.node.create_subscription(DiagnosticArray, topics.DIAGNOSTICS, on_diagnostics, ros.COMMANDS)
         while True:
             client.spin(0.2)
             for name in {"bridge", "camera", "stand_in"}.intersection(names):
                 status = client.statuses[name]
-                news = ": ".join(filter(None, (name, status.state, status.reason, status.details.get("warning"))))
-                if said.get(name) != news:
-                    console.print(news, soft_wrap=True)
-                said[name] = news
+                say(name, ": ".join(filter(None, (name, status.state, status.reason))))

@@ -6,6 +6,7 @@ from sensor_msgs.msg import Image, JointState
 from trajectory_msgs.msg import JointTrajectory
 
 from reprise_bringup.client import Client
+from reprise_controller.wire import read_reference, stamp_of
 from reprise_io import ros, topics
 from reprise_io.images import Rgb, decode
 from reprise_io.stamps import SECOND, nanoseconds
@@ -30,15 +31,10 @@ class Diary:
                 lambda m: self.joints.update({_stamp(m): np.array(m.position)}),
                 ros.STREAM,
             ),
-            (
-                JointTrajectory,
-                topics.REFERENCE,
-                lambda m: self._references.update({_stamp(m): ros.read_trajectory(m)}),
-                ros.COMMANDS,
-            ),
+            (JointTrajectory, topics.REFERENCE, self._on_reference, ros.COMMANDS),
             (DiagnosticStatus, topics.CONTROLLER_STATUS, self._on_controller, ros.STATUSES),
         ):
-            subscription = client.node.create_subscription(kind, topic, callback, qos)
+            subscription = client.node.create_subscription(kind, topic, callback, qos, raw=kind is JointTrajectory)
             client.wait(subscription.get_publisher_count, f"a publisher of {topic}", 10)
 
     def tracking(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
@@ -53,10 +49,13 @@ class Diary:
                 moves.append((times - seconds[0], reference.positions, actual))
         return moves
 
+    def _on_reference(self, raw: bytes) -> None:
+        self._references[stamp_of(raw)] = read_reference(raw)
+
     def _on_controller(self, message: DiagnosticStatus) -> None:
         if (status := ros.read_status(message)).state == "moving":
             self._starts[status.stamp] = int(status.details["started"])
 
 
-def _stamp(message: Image | JointState | JointTrajectory) -> int:
+def _stamp(message: Image | JointState) -> int:
     return nanoseconds(message.header.stamp)

@@ -1,6 +1,5 @@
 """The task of Queißer et al.: three blocks on a grid, stacked in two moves, with the arm in view."""
 
-import shutil
 from functools import cache
 from itertools import combinations
 from math import dist, sqrt
@@ -12,7 +11,7 @@ from numpy.random import Generator
 from torobo_bridge.arm import torobo
 from torobo_bridge.sim import layouts
 from torobo_bridge.sim.camera import View
-from torobo_bridge.sim.demonstrator import Demonstrator
+from torobo_bridge.sim.demonstrator import Demonstrator, tries
 from torobo_bridge.sim.scene import CUBE, REACH, SPACING, Block, Scene, Stack
 
 COLOURS = {"r": "#d92121", "g": "#21d921", "b": "#2121d9"}
@@ -49,11 +48,10 @@ def with_look(scene: Scene, look: str, rng: Generator) -> Scene:
 def record_tower(path: Path, scene: Scene, seed: int) -> None:
     [tower], demonstrator, rng = scene.goal, _demonstrator(), np.random.default_rng(seed)
     half = [tower.model_copy(update={"stack": tower.stack[:2]}), scene.start[2]]
-    while True:
+    for _ in tries():
         demonstrator.lay(scene.blocks, scene.start)
         if demonstrator.record(path, [(tower.stack[1], half), (tower.stack[2], scene.goal)], rng):
             return
-        shutil.rmtree(path)
 
 
 @cache

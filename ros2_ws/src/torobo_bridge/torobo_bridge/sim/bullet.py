@@ -1,27 +1,33 @@
 """One quiet connection to PyBullet."""
 
+import ctypes
 import os
-import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+STDOUT, STDERR = 1, 2
 
-def _import_quietly() -> Any:
-    """PyBullet prints its build date from C, past `sys.stderr`, which would spoil one-line errors."""
-    sys.stderr.flush()
-    saved = os.dup(2)
+
+@contextmanager
+def silenced(descriptor: int) -> Iterator[None]:
+    """PyBullet prints from C, past Python's streams, which would spoil JSON and one-line errors."""
+    saved = os.dup(descriptor)
     try:
         with Path(os.devnull).open("w") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        return import_module("pybullet")
+            os.dup2(nowhere.fileno(), descriptor)
+        yield
     finally:
-        os.dup2(saved, 2)
+        ctypes.CDLL(None).fflush(None)
+        os.dup2(saved, descriptor)
         os.close(saved)
 
 
-pb = _import_quietly()
+with silenced(STDERR):
+    pb: Any = import_module("pybullet")
 
 
 class Bullet:

@@ -1,10 +1,12 @@
 """Collects a dataset of demonstrations on every core. It skips DDS, but not physics."""
 
 import os
+import shutil
 from functools import cache
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from reprise_io import datasets
 from reprise_io.errors import BadInput
@@ -20,6 +22,7 @@ from torobo_bridge.sim.sloppy import record_sloppily
 SLOPPY_MOVES = 50
 """In one bag: about ten minutes."""
 BABBLING_SECONDS = 1600
+PARTIAL = ".partial_"
 
 Cell = tuple[ArmSettings, View, float | None, bool, float]
 """What a `Demonstrator` is made from."""
@@ -41,18 +44,28 @@ def collect(out: Path, moves: int, seed: int, cell: Cell, sloppy: bool = False) 
 
     with progress_bars() as bars:
         bar = bars.add_task("Demonstrating", total=moves)
+        babbling = bars.add_task("Babbling, for the controller", total=1, visible=not jobs[0][2])
         try:
             for count in in_parallel(_record, [(*job, seed, cell, sloppy) for job in jobs]):
-                bars.advance(bar, count)
+                bars.advance(*((bar, count) if count else (babbling, 1)))
         except OSError as error:
             raise BadInput(f"{out} cannot be written ({error.strerror}). The bags that are there are whole.") from None
+        finally:
+            _sweep(out)
     return [path for path, _, _ in jobs]
+
+
+def _sweep(out: Path) -> None:
+    """Remove the unfinished bags of workers that have ended."""
+    for folder in out.glob(f"{PARTIAL}*"):
+        if (pid := folder.name.removeprefix(PARTIAL)).isdecimal() and not psutil.pid_exists(int(pid)):
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _record(path: Path, number: int, moves: int, seed: int, cell: Cell, sloppy: bool) -> int:
     demonstrator, rng = _demonstrator(*cell), np.random.default_rng([seed, number])
     # A bag gets its name once it is whole, so an interrupted run leaves only bags that can be read.
-    partial = path.parent / f".partial_{os.getpid()}" / path.name
+    partial = path.parent / f"{PARTIAL}{os.getpid()}" / path.name
     if sloppy:
         record_sloppily(partial, demonstrator, moves, rng)
     elif moves:

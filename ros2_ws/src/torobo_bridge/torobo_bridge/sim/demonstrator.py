@@ -11,6 +11,7 @@ from numpy.random import Generator
 
 from reprise_io import topics
 from reprise_io.bag_writer import BagWriter
+from reprise_io.errors import BadInput
 from reprise_io.stamps import SECOND, TICK
 from torobo_bridge.arm import Arm, ArmSettings
 from torobo_bridge.safety import Safety
@@ -22,6 +23,16 @@ from torobo_bridge.sim.script import Hand
 from torobo_bridge.sim.world import World
 
 ASTRAY = 0.02
+MOST_TRIES = 25
+
+
+def tries() -> Iterator[int]:
+    """A loop over this is to be left on success."""
+    yield from range(MOST_TRIES)
+    raise BadInput(
+        f"in {MOST_TRIES} tries the simulated arm did not put the blocks where it meant to. "
+        "Check arm.kp, ki, kd, fingertips and opened, and the URDF's masses and its fingers' collision shapes."
+    )
 
 
 class Demonstrator:
@@ -42,8 +53,9 @@ class Demonstrator:
 
         Now and then a tower of odd shapes falls. That episode is thrown away, and another is drawn.
         """
-        while not self.record(path, self.begin(moves, rng), rng):
-            shutil.rmtree(path)
+        for _ in tries():
+            if self.record(path, self.begin(moves, rng), rng):
+                return
 
     def begin(self, moves: int, rng: Generator) -> list[tuple[str, Layout]]:
         """Lay the table with new blocks, and draw the moves to make of them."""
@@ -77,7 +89,7 @@ class Demonstrator:
         return all(dist(truth[name].centre, place.centre) <= ASTRAY for name, place in wanted.items())
 
     def record(self, path: Path, episode: list[tuple[str, Layout]], rng: Generator) -> bool:
-        """Make some moves on the table as it is laid. Returns whether each left its layout."""
+        """Make some moves on the table as it is laid. Returns whether each left its layout; if not, no bag is left."""
         stamp, pause = SECOND, np.tile(self.arm.rest, (10, 1))
 
         def record(reference: np.ndarray, then_look: bool = True) -> None:
@@ -96,9 +108,12 @@ class Demonstrator:
             for name, layout in episode:
                 record(script.move(self.arm, *self.hands(name, layout, rng)))
                 if not self.has_made(layout):
-                    return False
-            record(pause, then_look=False)
-        return True
+                    break
+            else:
+                record(pause, then_look=False)
+                return True
+        shutil.rmtree(path)
+        return False
 
     def _draw_blocks(self, rng: Generator) -> dict[str, Block]:
         assorted, textured = self.assorted and rng.random() < 0.6, rng.random() < 0.25

@@ -15,6 +15,7 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 
 from reprise_io import ros, topics
+from reprise_io.dispatch import dispatch
 from reprise_io.stamps import SECOND, TICK
 from reprise_io.trajectory import PERIOD
 from torobo_bridge.node import BridgeNode
@@ -73,7 +74,8 @@ class SimNode(StageNode[SimSettings]):
 
     def announce(self) -> None:
         self.bridge.report(self.stamp, self.position, self.velocity)
-        self.clock.publish(Clock(clock=ros.time_message(self.stamp)))
+        if self.clock.get_subscription_count():
+            self.clock.publish(Clock(clock=ros.time_message(self.stamp)))
 
     def run_in_real_time(self) -> None:
         self.tick()
@@ -117,7 +119,7 @@ def _nodes() -> list[Node]:
 
 
 def main() -> None:
-    ros.spin(_nodes)
+    ros.spin(_nodes, dispatch)
 
 
 if __name__ == "__main__":

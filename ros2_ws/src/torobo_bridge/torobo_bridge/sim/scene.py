@@ -1,5 +1,6 @@
 """Scenes: which blocks there are, and how they stand at the start and in the goal."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import combinations
@@ -9,7 +10,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from reprise_io.settings import Settings, read_settings
+from reprise_io.errors import BadInput
+from reprise_io.settings import Settings, read_settings, validated
 
 CUBE = 0.045
 REACH = (0.40, 0.52)
@@ -157,8 +159,8 @@ class Scene(Settings):
                     or stack.at[0] < 0
                 ):
                     raise ValueError(
-                        f"{side} has a stack at {list(stack.at)}; keep it {REACH[0]} to {REACH[1]} m in front of "
-                        f"the base, and within {SIDEWAYS} m of the x axis"
+                        f"{side} has a stack at {list(stack.at)}, {hypot(*stack.at):.3f} m from the base; keep it "
+                        f"{REACH[0]} to {REACH[1]} m away, in front, and within {SIDEWAYS} m of the x axis"
                     )
             for one, other in combinations(layout, 2):
                 if dist(one.at, other.at) < SPACING - 0.005:
@@ -181,5 +183,12 @@ THREE_HIGH = Scene(
 
 
 def read_scenes(path: Path) -> list[Scene]:
-    shape: Any = Annotated[list[Scene], Field(min_length=1)]
-    return list(read_settings(path, shape))
+    """A list of scenes, or one alone."""
+    try:
+        given: Any = read_settings(path, object)
+    except BadInput as error:
+        if "is not valid YAML" in str(error) and re.search(rb":\s+#[0-9a-fA-F]{6}", path.read_bytes()):
+            raise BadInput(f'{path} has a colour that YAML takes for a comment. Quote it, as in "#d04030".') from None
+        raise
+    scenes = enumerate(given if isinstance(given, list) and given else [given], 1)
+    return [validated(scene, Scene, f"{path}, scene {number}") for number, scene in scenes]

@@ -13,7 +13,7 @@ from reprise_io.stamps import SECOND, TICK
 from reprise_io.storage.records import COMPRESSED_IMAGE, JOINT_STATE
 from reprise_io.trajectory import PERIOD, at_ticks
 from torobo_bridge.sim import script
-from torobo_bridge.sim.demonstrator import Demonstrator
+from torobo_bridge.sim.demonstrator import Demonstrator, tries
 from torobo_bridge.sim.shuffling import EPISODE_MOVES
 
 ARM, GRIPPER, CAMERA = "my_arm/joint_states", "my_gripper/state", "usb_cam/image_raw/compressed"
@@ -37,7 +37,9 @@ def record_sloppily(path: Path, demonstrator: Demonstrator, moves: int, rng: Gen
             astray, before = np.append(rng.normal(0, spread, len(astray) - 1), 0), astray
             drivers.follow(_by_hand(rows, before, astray, rng))
 
+        fruitless = tries()
         while moves:
+            next(fruitless)
             episode = demonstrator.begin(min(moves, EPISODE_MOVES), rng)
             make(np.tile(arm.rest, (50, 1)))
             for name, layout in episode:
@@ -47,7 +49,7 @@ def record_sloppily(path: Path, demonstrator: Demonstrator, moves: int, rng: Gen
                 make(script.move(arm, grasp, release))
                 if not demonstrator.has_made(layout):
                     break
-                moves -= 1
+                moves, fruitless = moves - 1, tries()
             make(np.tile(arm.rest, (70, 1)), spread=0)  # The next table is laid with the arm exactly at rest.
 
 

@@ -9,7 +9,7 @@ from reprise_io.errors import BadInput
 from reprise_io.trajectory import PERIOD
 from torobo_bridge.arm import Arm
 from torobo_bridge.pid import SERVO_PERIOD, Pid
-from torobo_bridge.sim.bullet import Bullet, pb
+from torobo_bridge.sim.bullet import STDOUT, Bullet, pb, silenced
 from torobo_bridge.sim.camera import TABLE_CENTRE, TABLE_HALF, View, block_solid
 from torobo_bridge.sim.clutter import clutter_solids
 from torobo_bridge.sim.raycast import PLAIN, SOLID
@@ -192,9 +192,14 @@ class World:
     def _load_urdf(self, sim: Bullet) -> int:
         path, self._base = self.arm.settings.urdf, (0, 0, -self.arm.settings.table)
         try:
-            return int(sim.loadURDF(str(path), self._base, useFixedBase=True, flags=pb.URDF_USE_INERTIA_FROM_FILE))
+            with silenced(STDOUT):
+                robot = sim.loadURDF(str(path), self._base, useFixedBase=True, flags=pb.URDF_USE_INERTIA_FROM_FILE)
         except pb.error:
             raise BadInput(f"PyBullet cannot load {path}. Its meshes must be at paths relative to it.") from None
+        for link in range(sim.getNumJoints(robot)):  # PyBullet would make a bare frame, such as tool0, weigh 1 kg.
+            if sim.getJointInfo(robot, link)[12].decode() in self.arm.description.massless:
+                sim.changeDynamics(robot, link, mass=1e-3, localInertiaDiagonal=[1e-6] * 3)
+        return int(robot)
 
     def _load_arm(self) -> None:
         robot = self._robot = self._load_urdf(self._sim)

@@ -19,9 +19,10 @@ def cluster(windows: Windows, rng: np.random.Generator, fewest: int = 100) -> np
     """
     count = len(windows.squares)
     neighbours, gaps = Tree.grow(windows, rng).nearest(windows, min(NEIGHBOURS, count), EFFORT)
-    starts = neighbours.shape[1] * np.arange(count + 1)
-    # SciPy takes a length of zero for no edge.
-    edges = minimum_spanning_tree(csr_array((gaps.ravel() + 1e-6, neighbours.ravel(), starts), (count, count))).tocoo()
+    starts = neighbours.shape[1] * np.arange(count + 1, dtype=np.int32)
+    # SciPy takes a length of zero for no edge, and Ubuntu 24.04's takes only 32-bit indices.
+    graph = csr_array((gaps.ravel() + 1e-6, neighbours.ravel().astype(np.int32), starts), (count, count))
+    edges = minimum_spanning_tree(graph).tocoo()
     groups = DisjointSet(range(count))
     for one, other in np.column_stack([edges.row, edges.col])[edges.data.argsort()].tolist():
         if min(groups.subset_size(one), groups.subset_size(other)) <= fewest:
