@@ -22,7 +22,7 @@ GLIDE = 0.02
 """A goal near the table is aimed at so many m higher for each rad still to go, so that the way there clears it."""
 NUDGES = 6
 """A target just beyond the limits is cut to them, joint by joint. Done for more ticks than these, that would ring."""
-JUMP = 0.25
+JUMP = 0.2
 """However high the limits, a target that is so many rad off its course is no longer just beyond them."""
 NEARING, EAGERNESS = 0.25, 0.6
 """The shares of an error in position and in speed that are made up in a tick. Together they are critically damped."""
