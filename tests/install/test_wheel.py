@@ -20,6 +20,8 @@ from torobo_bridge.sim.scene import THREE_HIGH
 
 CHECKOUT = Path(__file__).parents[2]
 SITE = Path(f"lib/python3.{sys.version_info.minor}/site-packages")
+NARROW = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": ""}
+"""A new install compiles the controller anyway, so it is made to stand for a processor with only AVX2."""
 LIBRARIES = """
 import numpy as np
 from reprise_controller import Controller, ControllerModel
@@ -27,7 +29,9 @@ from visual_attention.relevance import Attention
 from vwm_planner.episodic.settings import episode_settings
 
 Attention.load(), episode_settings(None)
-print(Controller(ControllerModel.load()).step(np.zeros(7), np.full(7, 0.01)).min() > 0)
+controller = Controller(ControllerModel.load())
+path = 0.5 + 0.2 * (1 - np.cos(np.arange(60)[:, None] / 15 * np.linspace(0.5, 1, 7)))
+print([controller.step(path[tick], path[tick + 1 :][:12]).tolist() for tick in range(40)])
 """
 
 pytestmark = pytest.mark.skipif("ROS_DISTRO" in os.environ, reason="a sourced ROS would be seen from the new venv")
@@ -55,7 +59,7 @@ def test_without_ros_it_is_a_library_and_with_it_the_demo_builds_its_tower(tmp_p
     def run(program, *arguments, status=0):
         ours = {key: value for key, value in os.environ.items() if key in ("PATH", "HOME", "TMPDIR")}
         line = [prefix / "bin" / program, *arguments]
-        done = subprocess.run(line, capture_output=True, text=True, cwd=tmp_path, env=ours, timeout=300)
+        done = subprocess.run(line, capture_output=True, text=True, cwd=tmp_path, env=ours | NARROW, timeout=300)
         assert done.returncode == status, done.stderr
         return done
 
@@ -68,7 +72,8 @@ def test_without_ros_it_is_a_library_and_with_it_the_demo_builds_its_tower(tmp_p
     for name, photo in (("start.png", start_photo), ("goal.png", goal_photo)):
         write_photo(tmp_path / name, photo(Task(THREE_HIGH), View()))
     assert len(run("reprise", "plan", "--start", "start.png", "--goal", "goal.png").stdout.splitlines()) == 2
-    assert run("python", "-c", LIBRARIES).stdout == "True\n"
+    widest = subprocess.check_output([sys.executable, "-c", LIBRARIES], text=True)
+    assert run("python", "-c", LIBRARIES).stdout == widest, "narrower vectors give the same commands, to the last bit"
     for command in ("demo", "up sim", "goal goal.png", "stop", "record"):
         [line] = run("reprise", *command.split(), status=2).stderr.splitlines()
         assert "needs ROS 2" in line and "[ros]" in line

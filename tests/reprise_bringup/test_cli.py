@@ -4,10 +4,12 @@ import sys
 
 import pytest
 
+from reprise_bringup.benchmarks.real_time import Ticks
 from reprise_bringup.evaluation.photos import goal_photo, start_photo
 from reprise_bringup.evaluation.suites import Task
 from reprise_controller.model_file import SHIPPED as CONTROLLER
 from reprise_io.images import read_photo, write_photo
+from reprise_io.stamps import TICK
 from torobo_bridge.sim.camera import View
 from torobo_bridge.sim.scene import THREE_HIGH
 from vwm_planner.model import SHIPPED as PLANNER
@@ -76,6 +78,19 @@ def test_bench_reports_each_baseline(reprise):
     assert controller["distances"]["ours"]["final"] < controller["distances"]["mppi"]["final"] < 0.1
     assert controller["stack_ms"].keys() == {"moving", "thinking"}
     assert result["plan"]["baselines_ms"].keys() == {"paper", "cem"} and result["plan"]["successes"]["ours"] == 1
+
+
+def test_bench_reaches_every_interface_with_a_small_and_a_large_input(reprise):
+    result = json.loads(reprise("bench", "interfaces", "--trials", 1, "--json").stdout)["interfaces"]
+    assert result["small"].keys() == result["large"].keys() >= {"reprise goal", "Planner.plan", "controller/reference"}
+    assert result["idle_cores"].keys() == {"sim", "controller", "planner", "launcher", "physics_and_rendering"}
+
+
+def test_a_tick_is_late_if_it_comes_late_or_before_the_last_was_answered():
+    ticks = Ticks.__new__(Ticks)
+    ticks.states = {n * TICK: ms * 10**6 for n, ms in {0: 0, 1: 20, 2: 55, 3: 60, 4: 80, 5: 100, 99: 500}.items()}
+    ticks.targets = {n * TICK: ms * 10**6 for n, ms in {0: 1, 1: 21, 2: 56, 3: 81}.items()}
+    assert ticks.lateness() == {"ticks": 5, "late_ticks": 3}
 
 
 def test_a_small_run_of_the_paper_beats_its_figures(reprise, tmp_path):

@@ -1,6 +1,5 @@
 """The library, on systems that are not the arm."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -127,21 +126,6 @@ def test_a_servos_targets_stay_on_the_leash_whatever_it_does(seed, wildness):
         goal = rng.normal(0, 1, 7)
         targets = controller.step(rng.normal(0, wildness, 7), goal, waiting=rng.integers(6))
         assert np.abs(targets - goal).max() <= controller.tuning.leash + 1e-5
-
-
-def test_narrower_vectors_give_the_same_commands(tmp_path):
-    program = """
-import numpy as np
-from reprise_controller import Controller, ControllerModel
-controller = Controller(ControllerModel.load())
-path = 0.5 + 0.2 * (1 - np.cos(np.arange(60)[:, None] / 15 * np.linspace(0.5, 1, 7)))
-print([controller.step(path[tick], path[tick + 1 :][:12]).tolist() for tick in range(40)])
-"""
-    avx2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(tmp_path)}
-    wide, narrow = (
-        subprocess.check_output([sys.executable, "-c", program], env=os.environ | more) for more in ({}, avx2)
-    )
-    assert wide == narrow
 
 
 def test_the_pendulum_example_holds_its_goal_under_every_mass():
