@@ -127,6 +127,10 @@ class Client:
         for name in nodes:
             self.wait(lambda: name in self.statuses, f"the {name} node, which `reprise up` starts", seconds)  # noqa: B023
 
+    def forget(self, node: str) -> None:
+        """For a node that is known to be starting again, so that its silence is no error."""
+        del self.statuses[node], self._heard[node]
+
     def receive(self, kind: type[T], topic: str, seconds: float = SILENCE, qos: QoSProfile = ros.FRAMES) -> T:
         """The next message on a topic."""
         messages: list[T] = []

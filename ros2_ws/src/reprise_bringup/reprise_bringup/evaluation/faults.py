@@ -114,7 +114,7 @@ class Saboteur:
         process.wait()
         self.rig.stack.revive()
         self.client.spin(0.1)
-        del self.client.statuses[speaker(name)]
+        self.client.forget(speaker(name))
         self.client.connect(60, [speaker(name)])
 
     def pause(self, name: str) -> None:
