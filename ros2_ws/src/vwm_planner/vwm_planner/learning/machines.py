@@ -54,6 +54,7 @@ class Team:
             distributed.init_process_group("gloo", timeout=LONGEST_WAIT)
         yield
         if self.size > 1:
+            distributed.barrier()  # Gloo's threads must let go of the last gradients before Python exits.
             distributed.destroy_process_group()
 
     def meet(self) -> None:
