@@ -67,7 +67,9 @@ def examine(sections: Sections, network: Network, middleware: str | None) -> Ite
                 stack = running.enter_context(Stack(read_nodes("real", sections, only=["camera"]), network))
                 client.watches.append(stack.check)
                 client.connect(STARTUP, ["camera"])
-            client.spin(DISCOVERY, lambda: "camera" not in client.statuses or not client.statuses["camera"].reason)
+            client.spin(
+                DISCOVERY, lambda: "camera" not in client.statuses or client.statuses["camera"].state == "seeing"
+            )
             if (camera := client.statuses.get("camera")) and camera.reason:
                 raise StackError(camera.reason)
             client.spin(1.2 * bool(camera))  # A frozen picture takes a second to be noticed.

@@ -36,7 +36,7 @@ def read_reference(raw: bytes) -> Trajectory | None:
             raise BadInput(f"a point does not have one position for each of the {len(names)} joints")
     except IndexError:
         raise BadInput("it is cut short") from None
-    times = (rows[:, -2].view(np.int32) * np.int64(SECOND) + rows[:, -1]) / SECOND
+    times = (SECOND * rows[:, -2].view(np.int32).astype(np.int64) + rows[:, -1]) / SECOND
     return Trajectory(tuple(names), times, rows[:, :-2].view(np.float64))
 
 
