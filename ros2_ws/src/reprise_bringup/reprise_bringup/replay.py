@@ -1,6 +1,7 @@
 """Plays a recorded motion through a stack, and measures how the arm followed it."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -60,6 +61,9 @@ def replay(client: Client, arm: Arm, recorded: np.ndarray, played: np.ndarray) -
     def on_applied(message: JointState) -> None:
         paces[nanoseconds(message.header.stamp)] = ros.read_applied(message).pace
 
+    def have_come(stamp: int) -> bool:
+        return min(max(states, default=0), max(paces, default=0)) >= stamp
+
     client.node.create_subscription(JointState, topics.JOINT_STATES, on_state, ros.STREAM)
     client.node.create_subscription(JointState, topics.APPLIED, on_applied, ros.STREAM)
     status = client.follow(Trajectory(arm.joints, np.zeros(1), played[:1]))
@@ -71,6 +75,8 @@ def replay(client: Client, arm: Arm, recorded: np.ndarray, played: np.ndarray) -
         paces.clear()
         ticks = _eased(played[piece])
         status = client.follow(Trajectory.from_ticks(arm.joints, at_ticks(played[piece], ticks[1:])))
+        # In lockstep the status can overtake the last joint states, and a motion without its end would seem to lag.
+        client.spin(2, partial(have_come, int(status.details.get("ends", 0))))
         if status.state == "done" and (stamps := _during(status, states)):
             clock = np.cumsum([paces.get(stamp, 1) for stamp in stamps])
             actual.append(np.array([states[stamp] for stamp in stamps]))
