@@ -15,6 +15,8 @@ from reprise_io.saving import make_folder
 
 BENCHMARKS = ("controller", "plan", "interfaces", "endurance", "camera", "bags", "record", "percepts")
 TRIAL_SECONDS = 18
+TRIAL_TICKS = 75
+"""For which the controller's answers are timed while the planner thinks."""
 
 
 def paper(
@@ -77,7 +79,7 @@ def bench(
                 if find_spec("rclpy"):
                     from reprise_bringup.benchmarks.real_time import bench_latency
 
-                    result |= bench_latency(overrides, 75 * trials)
+                    result |= bench_latency(overrides, TRIAL_TICKS * trials)
                 return result
             case "plan":
                 from reprise_bringup.benchmarks.plan import bench_plan

@@ -53,8 +53,8 @@ class Team:
                 os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
             distributed.init_process_group("gloo", timeout=LONGEST_WAIT)
         yield
+        self.meet()  # Gloo's threads must let go of the last gradients before Python exits.
         if self.size > 1:
-            distributed.barrier()  # Gloo's threads must let go of the last gradients before Python exits.
             distributed.destroy_process_group()
 
     def meet(self) -> None:
